@@ -1,0 +1,1 @@
+"""Evolve control policies that a person can read, and explain them."""

@@ -1,0 +1,1 @@
+"""The one-call jobs that join the other layers."""

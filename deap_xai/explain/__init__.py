@@ -1,0 +1,1 @@
+"""Metrics, saliency and simplification."""

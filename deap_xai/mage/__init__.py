@@ -1,0 +1,1 @@
+"""MAGE: typed graphs of image, point and scalar functions."""

@@ -1,0 +1,1 @@
+"""Rule lists: ordered if/else policies over named properties."""

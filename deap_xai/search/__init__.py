@@ -1,0 +1,1 @@
+"""Evaluators, the generation loop, presets and run folders."""
