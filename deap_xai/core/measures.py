@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from math import isnan
 from statistics import fmean, median, pstdev
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from deap_xai.core.episodes import Episodes
 from deap_xai.core.errors import UserError, unknown
@@ -43,7 +44,8 @@ def size(individual: Individual, episodes: Episodes) -> float:
     return individual.size
 
 
-class Summary(NamedTuple):
+@dataclass(frozen=True)
+class Summary:
     """A statistic of one episode measure, such as `mean(highest_tile)`."""
 
     statistic: str
