@@ -1,1 +1,45 @@
-"""The command line."""
+"""The command line. Commands import the API when they run, so that `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from deap_xai.cli import catalogue, policies, runs
+from deap_xai.core.errors import UserError
+
+app = typer.Typer(
+    help="Evolve control policies that a person can read, and explain them.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    runs.evolve,
+    runs.resume,
+    policies.evaluate,
+    policies.show,
+    policies.export,
+    catalogue.check,
+    catalogue.tasks,
+    catalogue.zoo,
+):
+    app.command()(command)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looks up stderr each time, as the live display replaces it.
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    log = logging.getLogger("deap_xai")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="deap-xai")
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -4,7 +4,7 @@ import ast
 import inspect
 import sys
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -13,12 +13,17 @@ import numpy as np
 from deap_xai.core.errors import UserError
 
 
-def standalone(functions: Iterable[Callable[..., Any]]) -> str:
+def standalone(
+    functions: Iterable[Callable[..., Any]], names: Mapping[str, Any] | None = None
+) -> str:
     """Source for `functions` and the imports, constants and helpers that they refer to.
 
-    Decorators and annotations are dropped, as they would need deap_xai.
+    `names` are further modules and constants to define. Decorators and annotations are dropped,
+    as they would need deap_xai.
     """
     copier = _Copier()
+    for name, value in (names or {}).items():
+        copier.bind(name, value)
     for function in functions:
         copier.bind(function.__name__, function)
     head = "\n\n".join("\n".join(lines) for lines in (sorted(copier.imports), copier.constants))

@@ -1,1 +1,35 @@
-"""Rule lists: ordered if/else policies over named properties."""
+"""Rule lists: ordered if/else policies over named properties, and their DEAP operators."""
+
+from deap_xai.rules.language import Language
+from deap_xai.rules.model import RuleList
+from deap_xai.rules.operators import (
+    align,
+    change_value,
+    crossover,
+    first_direction,
+    increment,
+    reorder,
+    replace_test,
+    resize,
+    rotate,
+)
+from deap_xai.rules.tuning import add_term, blend, drop_term, swap_term, tune
+
+__all__ = [
+    "Language",
+    "RuleList",
+    "add_term",
+    "align",
+    "blend",
+    "change_value",
+    "crossover",
+    "drop_term",
+    "first_direction",
+    "increment",
+    "reorder",
+    "replace_test",
+    "resize",
+    "rotate",
+    "swap_term",
+    "tune",
+]

@@ -1,0 +1,3 @@
+from deap_xai.cli import main
+
+main()

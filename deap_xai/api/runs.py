@@ -1,0 +1,101 @@
+"""Starting and resuming searches."""
+
+import logging
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from deap import base
+
+from deap_xai.core.files import read_toml
+from deap_xai.core.task import Task
+from deap_xai.search.folder import RunFolder, locked
+from deap_xai.search.loop import Statistics
+from deap_xai.search.presets import build_toolbox, configure
+from deap_xai.search.result import Result
+from deap_xai.search.run import Observer, run
+from deap_xai.tasks.policy import PolicyLike, load_policy
+
+log = logging.getLogger("deap_xai")
+
+
+def evolve(
+    task: str | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    config: str | PathLike[str] | None = None,
+    start: PolicyLike | None = None,
+    toolbox: base.Toolbox | None = None,
+    stats: Statistics | None = None,
+    observer: Observer | None = None,
+    **settings: Any,
+) -> Result:
+    """Evolve a policy, and score it on held-out episodes. Ctrl-C ends the search early.
+
+    Args:
+        task: "2048", an Atari game or a Gymnasium id; optional if `config` names one.
+        out: A new folder for the run's files and checkpoints. Without it nothing is saved.
+        config: A TOML file of settings.
+        start: A policy to start from: an object, a file, a run folder or "zoo:NAME".
+        toolbox: What it registers replaces the same parts of the ready-made toolbox.
+        stats: DEAP statistics to add to the logbook.
+        observer: Called with each `Generation`; returning True ends the search.
+        **settings: Any settings, which override `config` and the preset.
+    """
+    if task is not None:
+        settings["task"] = task
+    if start is not None:
+        settings["start"] = str(load_policy(start))
+    played, complete = configure({} if config is None else read_toml(Path(config)), settings)
+    _warn_of_problems(played)
+    if out is None:
+        return run(played, complete, toolbox=toolbox, stats=stats, observer=observer)
+    build_toolbox(played, complete)  # A mistake in the settings leaves no folder behind.
+    folder = RunFolder(Path(out).expanduser())
+    with locked(folder.path):
+        folder.require_empty()
+        return run(played, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
+
+
+def resume(
+    run_folder: str | PathLike[str],
+    *,
+    minutes: float | None = None,
+    toolbox: base.Toolbox | None = None,
+    stats: Statistics | None = None,
+    observer: Observer | None = None,
+    **settings: Any,
+) -> Result:
+    """Go on with a run, to its own limit or to a new one.
+
+    `generations` is the total, and `minutes` counts from now. Only limits, `target`, `workers`
+    and the numbers of final episodes may change. The other arguments are as for `evolve`.
+    """
+    folder = RunFolder(Path(run_folder).expanduser())
+    folder.read_config()  # Locking would create a mistyped folder.
+    with locked(folder.path):
+        if minutes is not None:
+            used = (folder.read_checkpoint() or {"seconds": 0})["seconds"] / 60
+            settings["minutes"] = minutes + used if minutes > 0 else minutes
+        task, complete = configure(folder.read_config(), settings)
+        return run(task, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
+
+
+def make_toolbox(task: str, **settings: Any) -> base.Toolbox:
+    """A ready-made DEAP toolbox, with the settings of `evolve`.
+
+    It has `individual`, `population`, `evaluate`, `select`, `mutate` and, if the genome has a
+    crossover, `mate`. Its evaluator plays fixed seeds, as DEAP's stock algorithms need.
+    """
+    return build_toolbox(*configure({"task": task}, settings))
+
+
+def _warn_of_problems(task: Task) -> None:
+    """Check a Gymnasium task that has a user's code in it."""
+    if not getattr(task, "module", "gymnasium.").startswith("gymnasium.") or getattr(
+        task, "functions", None
+    ):
+        from deap_xai.tasks.gym.checker import check_task
+
+        for problem in check_task(task):
+            log.warning("%s: %s", task.name, problem)

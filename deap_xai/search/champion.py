@@ -1,0 +1,65 @@
+"""Chooses a run's result on validation episodes, which luck in training cannot have reached."""
+
+from statistics import fmean
+from typing import NamedTuple
+
+from deap_xai.core.episodes import Episodes
+from deap_xai.core.fitness import Fitness
+from deap_xai.core.individual import Individual
+from deap_xai.core.measures import Ranking, Summary
+from deap_xai.core.scores import standard_error
+from deap_xai.core.seeds import validation_seeds
+from deap_xai.search.front import trade_offs
+from deap_xai.search.loop import Generation
+from deap_xai.search.scoring import Player
+from deap_xai.search.settings import Settings
+
+_CONTENDERS = 4
+
+
+class Finalist(NamedTuple):
+    program: Individual
+    """Its fitness holds its training episodes."""
+    validation: Episodes | None
+
+
+def choose(
+    state: Generation, player: Player, ranking: Ranking, settings: Settings
+) -> tuple[Finalist, list[Finalist]]:
+    """The champion, and the best policy of each size, smallest first."""
+    leaders = [state.leader, *state.population[: settings.elites]]
+    candidates = list(dict.fromkeys([*leaders, *trade_offs(state.front)]))
+    count = settings.validation_episodes
+    if not count:
+        finalists = [Finalist(each, None) for each in candidates]
+        return finalists[0], _one_a_size(finalists)
+
+    def validated(programs: list[Individual], episodes: int) -> list[Finalist]:
+        played = player.play(programs, validation_seeds(episodes))
+        return sorted(
+            map(Finalist, programs, played),
+            key=lambda each: Fitness(ranking(*each)).wvalues,  # type: ignore[arg-type]
+            reverse=True,
+        )
+
+    heat = validated(candidates, max(1, count // 5))
+    contenders = [each.program for each in (*heat[:_CONTENDERS], *_one_a_size(heat))]
+    final = validated(list(dict.fromkeys(contenders)), count)
+    table = _one_a_size(final)
+    return next(each for each in table if _as_good(each, final[0], ranking)), table
+
+
+def _one_a_size(best_first: list[Finalist]) -> list[Finalist]:
+    by_size = {each.program.size: each for each in reversed(best_first)}
+    return [by_size[size] for size in sorted(by_size)]
+
+
+def _as_good(finalist: Finalist, best: Finalist, ranking: Ranking) -> bool:
+    """Whether its mean is within half a standard error, paired by seed, of the best's."""
+    first = ranking.measures[0]
+    is_a_mean = isinstance(first, Summary) and first.statistic == "mean"
+    if finalist is best or not is_a_mean or not finalist.validation or not best.validation:
+        return finalist is best
+    mine, theirs = (each.measures[first.column] for each in (finalist.validation, best.validation))
+    gaps = [ranking.weights[0] * (b - a) for a, b in zip(mine, theirs, strict=True)]
+    return fmean(gaps) <= standard_error(gaps) / 2

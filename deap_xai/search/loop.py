@@ -1,0 +1,223 @@
+"""The one generation loop, for both genomes and every preset."""
+
+import time
+from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any, TypeAlias
+
+import numpy as np
+from deap import base, tools
+
+from deap_xai.core.errors import UserError
+from deap_xai.core.individual import Individual
+from deap_xai.core.measures import find_measure
+from deap_xai.core.playing import Map
+from deap_xai.core.seeds import seeded
+from deap_xai.core.source import Source, split_header
+from deap_xai.core.task import Task
+from deap_xai.search.evaluator import Evaluator
+from deap_xai.search.front import Front, updated_front
+from deap_xai.search.scoring import Player, Spent, score_alone, score_together
+from deap_xai.search.selection import ranked
+from deap_xai.search.settings import Settings
+from deap_xai.search.variation import Record, adapted_chances, breed, updated_record
+
+Statistics: TypeAlias = tools.Statistics | tools.MultiStatistics
+
+
+@dataclass(frozen=True)
+class Generation:
+    """A search between two generations: all that is needed to watch it, or to go on."""
+
+    hall_of_fame: tools.HallOfFame
+    number: int = -1
+    population: list[Individual] = field(default_factory=list)
+    """Everyone who finished the generation's episodes, best first."""
+    front: Front = field(default_factory=dict)
+    records: tuple[dict[str, Any], ...] = ()
+    """The log, a record a generation."""
+    archive: tuple[list[dict[str, Any]], ...] = ()
+    """With the setting `archive`, each generation's scored children."""
+    operators: Record = field(default_factory=dict)
+    spent: Spent = Spent()  # noqa: RUF009
+    seconds: float = 0.0
+    progress: float = 0.0
+    """How much of the nearest limit is used, from 0 to 1."""
+
+    @property
+    def leader(self) -> Individual:
+        """The best individual on the generation's training episodes."""
+        return max(self.population, key=lambda each: each.fitness.wvalues)
+
+    @property
+    def logbook(self) -> tools.Logbook:
+        logbook = tools.Logbook()
+        for record in self.records:
+            logbook.record(**record)
+        return logbook
+
+
+class Search:
+    """Runs generations with a toolbox. Each generation's randomness comes from its number alone."""
+
+    def __init__(
+        self,
+        task: Task,
+        settings: Settings,
+        toolbox: base.Toolbox,
+        map_: Map = map,
+        stats: Statistics | None = None,
+    ) -> None:
+        evaluator = getattr(toolbox.evaluate, "func", toolbox.evaluate)
+        if not isinstance(evaluator, Evaluator):
+            raise UserError(
+                "toolbox.evaluate must be an Evaluator here, as the search chooses its seeds; "
+                "put your own objective in its Ranking"
+            )
+        if (evaluator.task.name, evaluator.task.options) != (task.name, task.options):
+            raise UserError(
+                f"the toolbox plays {evaluator.task.name} with {evaluator.task.options}, but the "
+                f"run is on {task.name} with {task.options}; give both the same preset and options"
+            )
+        if settings.adaptive_rates and not hasattr(toolbox.mutate, "chances"):
+            raise UserError("adaptive_rates needs the ready-made toolbox.mutate, or another Mix")
+        self.task, self.settings, self.toolbox, self.stats = task, settings, toolbox, stats
+        self.ranking = evaluator.ranking
+        self.metrics = {name: find_measure(name) for name in settings.metrics}
+        chapters = stats.values() if isinstance(stats, Mapping) else [stats] if stats else []
+        readers = [*self.metrics.values(), *(each.key for each in chapters), toolbox.mutate]
+        counters = evaluator.counters or any(getattr(each, "needs_counters", 0) for each in readers)
+        stages = [task.with_options(**stage.options) for stage in settings.stages]
+        self._players = [
+            Player(each.for_search(settings.cache_mb), map_, counters) for each in (*stages, task)
+        ]
+
+    def generations(self, state: Generation) -> Iterator[Generation]:
+        """Each generation after `state`, until a limit or the target is reached."""
+        while state.number < 0 or self._progress(state) < 1:
+            with seeded(self.settings.seed, state.number + 1):
+                state = self._next(state)
+            yield replace(state, progress=self._progress(state))
+
+    def _progress(self, state: Generation) -> float:
+        settings = self.settings
+        if settings.target is not None and state.records[-1]["best"] >= settings.target:
+            return 1.0
+        uses = (
+            (state.number, settings.generations),
+            (state.seconds / 60, settings.minutes),
+            (state.spent.total_episodes, settings.max_episodes),
+            (state.spent.total_decisions, settings.max_decisions),
+        )
+        shares = [
+            1.0 if used >= limit else used / limit for used, limit in uses if limit is not None
+        ]
+        return max(shares, default=0.0)
+
+    def _next(self, state: Generation) -> Generation:
+        began, settings, number = time.perf_counter(), self.settings, state.number + 1
+        mutation = {}
+        if settings.adaptive_rates:
+            mutation["chances"] = adapted_chances(self.toolbox.mutate.chances, state.operators)
+        if number == 0:
+            offspring = self._founders()
+        else:
+            offspring = breed(
+                state.population, self.toolbox, settings, settings.offspring, **mutation
+            )
+        elites = state.population[: settings.elites if offspring else None]
+        front, player = state.front, self._player(number)
+        new_stage = player is not self._player(state.number)
+        if settings.shared_seeds or new_stage:
+            elites = list(map(self.toolbox.clone, elites))
+        if new_stage:
+            front = {}
+            for elite in elites:
+                del elite.fitness.values
+        if settings.shared_seeds:
+            spent = score_together(offspring, elites, player, self.ranking, settings, number, front)
+        else:
+            unscored = offspring + elites if new_stage else offspring
+            spent = score_alone(
+                unscored, player, self.ranking, settings, state.spent.total_episodes
+            )
+        finishers = [child for child in offspring if child.fitness.valid]
+        # Children come first, so that they displace parents that are no better.
+        population = ranked(finishers + elites, settings.parsimony)
+        sizes = [each.size for each in population]
+        hall = copy(state.hall_of_fame)
+        hall.items, hall.keys = list(hall.items), list(hall.keys)
+        hall.update(population)
+        record = {"gen": number, "nevals": spent.evaluations}
+        spent = state.spent.plus(spent)
+        record |= {"total_episodes": spent.total_episodes, "total_decisions": spent.total_decisions}
+        record |= self._figures(population, sizes) | _prefixed("rate", mutation.get("chances", {}))
+        return Generation(
+            hall,
+            number,
+            population,
+            updated_front(front, population, sizes),
+            (*state.records, record),
+            (*state.archive, self._archived(finishers, number)) if settings.archive else (),
+            updated_record(state.operators, offspring, population[: settings.elites]),
+            spent,
+            state.seconds + time.perf_counter() - began,
+        )
+
+    def _founders(self) -> list[Individual]:
+        settings = self.settings
+        if settings.start is None:
+            founders = [self.toolbox.individual() for _ in range(settings.initial)]
+            return list(dict.fromkeys(founders)) if settings.distinct else founders
+        start = self.task.read(split_header(Source.parse(settings.start, "start"))[1])
+        mutants = [
+            self.toolbox.mutate(self.toolbox.clone(start))[0] for _ in range(settings.initial - 1)
+        ]
+        return list(dict.fromkeys([start, *mutants]))
+
+    def _player(self, number: int) -> Player:
+        return self._players[sum(number >= stage.until for stage in self.settings.stages)]
+
+    def _score(self, individual: Individual) -> float:
+        return fmean(individual.fitness.episodes.measures[self.task.score])
+
+    def _figures(self, population: list[Individual], sizes: list[int]) -> dict[str, Any]:
+        scores = list(map(self._score, population))
+        leader = max(range(len(population)), key=lambda index: population[index].fitness.wvalues)
+        figures = {"best": scores[leader], "max": max(scores), "mean": fmean(scores)}
+        figures |= {"best_size": sizes[leader], "mean_size": fmean(sizes)}
+        for name, metric in self.metrics.items():
+            values = [metric(each, each.fitness.episodes) for each in population]
+            figures |= {f"best_{name}": float(values[leader]), f"mean_{name}": fmean(values)}
+        if self.stats:
+            for name, value in _plain(self.stats.compile(population)).items():
+                figures[f"stats_{name}" if name in figures else name] = value
+        return figures
+
+    def _archived(self, children: list[Individual], number: int) -> list[dict[str, Any]]:
+        return [
+            {
+                "gen": number,
+                "origin": each.origin,
+                "training": self._score(each),
+                "program": str(each),
+            }
+            for each in children
+        ]
+
+
+def _prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{prefix}_{name}": value for name, value in values.items()}
+
+
+def _plain(value: Any) -> Any:
+    """A statistic as JSON values, so that a checkpoint can hold it."""
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return value if isinstance(value, int | float | str | None) else str(value)

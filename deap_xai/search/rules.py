@@ -1,0 +1,199 @@
+"""The settings, presets and toolbox of a search over rule lists."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from deap import base
+from pydantic import Field, NonNegativeInt
+
+from deap_xai.core.errors import UserError
+from deap_xai.core.individual import Individual
+from deap_xai.core.source import Source
+from deap_xai.rules import operators, tuning
+from deap_xai.rules.language import Language
+from deap_xai.rules.model import Best
+from deap_xai.rules.vocabulary import RuleTask
+from deap_xai.search.settings import Settings, merged
+from deap_xai.search.toolbox import assemble
+from deap_xai.search.variation import Operator
+from deap_xai.tasks.policy import Policy
+
+PAPER_RANKING = (
+    "median(highest_tile)",
+    "mean(highest_tile)",
+    "max(highest_tile)",
+    "min(highest_tile)",
+    "mean(return)",
+)
+MUTATORS: dict[str, Operator] = {
+    operator.__name__: operator
+    for operator in (
+        operators.change_value,
+        operators.increment,
+        operators.resize,
+        operators.reorder,
+        operators.rotate,
+        operators.first_direction,
+        operators.replace_test,
+        tuning.tune,
+        tuning.add_term,
+        tuning.drop_term,
+        tuning.swap_term,
+    )
+}
+CROSSOVERS: dict[str, Operator] = {"subtree": operators.crossover, "blend": tuning.blend}
+
+
+class RuleSettings(Settings):
+    properties: list[str] = Field(description="The properties that rules may use.")
+    constants: bool = Field(description="Whether a comparison may hold a number.")
+    sums: bool = Field(description="Whether a comparison may hold a weighted sum.")
+    best: bool = Field(False, description="Whether the default action is best(formula).")
+    lookahead: NonNegativeInt = Field(0, description="That formula's lookahead.")
+    max_size: int = Field(gt=0, le=1000, description="No operator makes a larger policy.")
+    digits: int = Field(3, gt=0, le=15, description="The significant digits of a weight.")
+    align: bool = Field(False, description="Point every comparison at its entry's action.")
+
+
+SETTINGS = RuleSettings
+
+_PAPER: dict[str, Any] = {
+    "options": {"illegal_move": "ends_game", "stop_at": 2048, "four_chance": 0.1},
+    "generations": 333,
+    "initial": 100,
+    "offspring": 70,
+    "elites": 30,
+    "parents": 70,
+    "selection": "best",
+    "ranking": PAPER_RANKING,
+    "mutators": dict.fromkeys(("change_value", "increment", "resize", "reorder", "rotate"), 1)
+    | {"first_direction": 0},
+    "mutation_rate": operators.PERSISTENCE,
+    "crossovers": {"subtree": 1},
+    "crossover_rate": 0.4,
+    "distinct": False,
+    "episodes": 6,
+    "shared_seeds": False,
+    "properties": ["score_gain", "score_gains", "can_move"],
+    "constants": False,
+    "sums": False,
+    "max_size": 100,
+}
+_DEFAULT: dict[str, Any] = {
+    "initial": 200,
+    "offspring": 64,
+    "elites": 12,
+    "parents": 12,
+    "ranking": ["mean(return)", "-size"],
+    "parsimony": 0.3,
+    "mutators": {
+        "tune": 6,
+        "add_term": 2,
+        "drop_term": 1,
+        "swap_term": 1,
+        "resize": 2,
+        "replace_test": 1,
+        "change_value": 1,
+        "reorder": 0.3,
+    },
+    "mutation_rate": 0.8,
+    "crossovers": {"subtree": 1, "blend": 2},
+    "crossover_rate": 0.3,
+    "constants": True,
+    "sums": True,
+}
+_GYMNASIUM: dict[str, Any] = {
+    "max_decisions": 20_000_000,
+    "generations": 1000,
+    "episodes": 32,
+    "fresh_seeds": 4,
+    "race": [2, 8],
+    "validation_episodes": 400,
+    "max_size": 12,
+}
+_FORMULAS: dict[str, Any] = {
+    "best": True,
+    "lookahead": 1,
+    "generations": 70,
+    "initial": 100,
+    "offspring": 48,
+    "elites": 8,
+    "parents": 8,
+    "mutators": {"resize": 0.3},
+    "crossovers": {"subtree": 0},
+    "episodes": 48,
+    "fresh_seeds": 16,
+    "race": [4, 16],
+    "validation_episodes": 400,
+    "max_size": 8,
+    "digits": 2,
+}
+# Without lookahead a game costs a twentieth as much.
+_NO_LOOKAHEAD: dict[str, Any] = {
+    "generations": 150,
+    "episodes": 256,
+    "fresh_seeds": 64,
+    "race": [16, 64],
+}
+_IF_ELSE: dict[str, Any] = {
+    "best": False,
+    "sums": False,
+    "generations": 500,
+    "mutators": {
+        "tune": 1,
+        "resize": 3,
+        "replace_test": 2,
+        "change_value": 2,
+        "first_direction": 1,
+    },
+    "crossovers": {"blend": 0},
+    "episodes": 256,
+    "fresh_seeds": 64,
+    "race": [12, 64],
+    "validation_episodes": 4000,
+    "max_size": 15,
+    "digits": 2,
+}
+
+
+def preset(task: RuleTask, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The preset `name`. On 2048 the default's budget follows the language in `given`."""
+    if name == "paper":
+        if task.name != "2048":
+            raise UserError(f"the paper preset for rule lists is for 2048, not {task.name}")
+        return _PAPER
+    language = {}
+    if isinstance(given.get("start"), str):  # Go on in the starting policy's own language.
+        start: Any = Policy.parse(given["start"]).program
+        language = {"best": isinstance(start.default, Best), "lookahead": start.lookahead}
+    given = {**language, **given}
+    if task.name != "2048":
+        asks_about_actions = any(
+            each.arity == 1 and not each.boolean for each in task.vocabulary.properties
+        )
+        layers = [_GYMNASIUM, {"best": asks_about_actions}]
+    elif given.get("best", True):
+        layers = [_FORMULAS, {} if given.get("lookahead", 1) else _NO_LOOKAHEAD]
+    else:
+        layers = [_IF_ELSE]
+    return merged(_DEFAULT, {"properties": task.vocabulary.names}, *layers, language)
+
+
+def toolbox(task: RuleTask, settings: RuleSettings) -> base.Toolbox:
+    grammar = {"properties", "constants", "sums", "best", "lookahead", "max_size", "digits"}
+    language = Language(task, **settings.model_dump(include=grammar))
+    return assemble(
+        task,
+        settings,
+        space=language,
+        individual=language.random_rules,
+        restore=partial(_restore, task),
+        mutators=MUTATORS,
+        crossovers=CROSSOVERS,
+        repair=operators.align if settings.align else None,
+    )
+
+
+def _restore(task: RuleTask, text: str) -> Individual:
+    return task.read(Source.parse(text, "checkpoint"))

@@ -1,0 +1,131 @@
+"""A whole run: search, checkpoints, the choice of a champion and its held-out score."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+from deap import base, tools
+
+from deap_xai.core.errors import UserError
+from deap_xai.core.playing import Map, play_many
+from deap_xai.core.seeds import held_out_seeds
+from deap_xai.core.task import Task
+from deap_xai.search import checkpoint
+from deap_xai.search.champion import choose
+from deap_xai.search.folder import RunFolder
+from deap_xai.search.loop import Generation, Search, Statistics
+from deap_xai.search.pool import Pool
+from deap_xai.search.presets import build_toolbox
+from deap_xai.search.result import Result
+from deap_xai.search.scoring import Player
+from deap_xai.search.settings import LIMITS, Settings
+from deap_xai.tasks.policy import Policy
+
+Observer = Callable[[Generation], bool | None]
+"""Called after each generation; returning True stops the search."""
+
+log = logging.getLogger("deap_xai")
+# A run may go on with other values for these: no generation depends on them.
+_FREE = {*LIMITS, "target", "workers", "cache_mb", "checkpoint_seconds"}
+_FREE |= {"validation_episodes", "held_out_episodes"}
+
+
+def run(
+    task: Task,
+    settings: Settings,
+    *,
+    toolbox: base.Toolbox | None = None,
+    stats: Statistics | None = None,
+    observer: Observer | None = None,
+    folder: RunFolder | None = None,
+) -> Result:
+    """Search, going on from the folder's checkpoint if it has one. The caller locks the folder.
+
+    What `toolbox` registers replaces the same parts of the ready-made toolbox.
+    """
+    parts = build_toolbox(task, settings)
+    vars(parts).update(vars(toolbox) if toolbox else {})
+    identity = settings.model_dump(mode="json", exclude=_FREE) | {"own_toolbox": bool(toolbox)}
+    with Pool(settings.workers) as pool:
+        map_: Map = pool.map if getattr(parts.map, "func", parts.map) is map else parts.map
+        search = Search(task, settings, parts, map_, stats)
+        state = Generation(tools.HallOfFame(settings.hall_of_fame))
+        if folder:
+            if saved := folder.read_checkpoint():
+                _require_same(saved["search"], identity, folder)
+                state = checkpoint.decode(saved, parts.restore, state.hall_of_fame)
+            folder.write_config(settings)
+        state, stopped_by = _search(search, state, observer, folder, identity)
+        log.info("Choosing the champion and playing its held-out episodes")
+        player = Player(task, map_, search.ranking.needs_counters)
+        champion, sizes = choose(state, player, search.ranking, settings)
+        seeds = held_out_seeds(settings.held_out_episodes)
+        (held_out,) = play_many(task, [(champion.program, seeds)], map_)
+    policy, path = Policy(task, champion.program), folder.path if folder else None
+    result = Result(settings, policy, champion.validation, held_out, sizes, state, stopped_by, path)
+    if folder:
+        _write_result(result, folder)
+    return result
+
+
+def _search(
+    search: Search,
+    state: Generation,
+    observer: Observer | None,
+    folder: RunFolder | None,
+    identity: dict[str, Any],
+) -> tuple[Generation, str]:
+    saved, due = state, 0.0
+
+    def save() -> None:
+        nonlocal saved, due
+        if folder and state is not saved:
+            saved, began = state, time.monotonic()
+            folder.clear_results()
+            folder.write_checkpoint(checkpoint.encode(state, identity))
+            folder.write("best.policy", str(Policy(search.task, state.leader)))
+            folder.write_logbook(state.records)
+            due = began + search.settings.checkpoint_seconds
+
+    try:
+        for state in search.generations(saved):
+            if time.monotonic() >= due:
+                save()
+            if observer and observer(state):
+                return state, "observer"
+    except KeyboardInterrupt:
+        if state.number < 0:
+            raise
+        log.warning("Interrupted after generation %d; Ctrl-C again skips the scoring", state.number)
+        saved = Generation(state.hall_of_fame)  # It may have come in the middle of a save.
+        return state, "interrupt"
+    finally:
+        save()
+    return state, "limit"
+
+
+def _require_same(saved: dict[str, Any], now: dict[str, Any], folder: RunFolder) -> None:
+    if saved["own_toolbox"] != now["own_toolbox"]:
+        how = "with a toolbox of its own" if saved["own_toolbox"] else "without one"
+        raise UserError(f"{folder.path} was run {how}; pass `resume` the same toolbox as `evolve`")
+    for key, value in saved.items():
+        if now.get(key) != value:
+            raise UserError(
+                f"{folder.path} was run with {key} = {value!r:.200}, not {now.get(key)!r:.200}; "
+                "restore that in config.toml, or start a new run with --from"
+            )
+
+
+def _write_result(result: Result, folder: RunFolder) -> None:
+    folder.clear_results()
+    folder.write("best.policy", str(result.policy))
+    folder.write_logbook(result.last.records)
+    for program, _ in result.sizes:
+        folder.write(f"sizes/{program.size}.policy", str(Policy(result.policy.task, program)))
+    if result.settings.archive:
+        lines = (json.dumps(entry) + "\n" for entry in chain(*result.last.archive))
+        folder.write("archive.jsonl", "".join(lines))
+    folder.write_json("result.json", result.summary())

@@ -1,0 +1,138 @@
+"""The settings that every search has. `config.toml` holds them all."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from deap_xai.core.measures import Ranking, find_measure
+from deap_xai.core.model import Model
+
+LIMITS = ("generations", "minutes", "max_episodes", "max_decisions")
+_MOST = 1_000_000
+
+
+class Stage(Model):
+    """Task options for training before generation `until`."""
+
+    until: PositiveInt
+    options: dict[str, Any]
+
+
+class Settings(Model):
+    task: str = Field(description="2048, an Atari game or a Gymnasium id.")
+    policy: Literal["rules", "mage"] = Field(description="The genome.")
+    preset: Literal["default", "paper"] = Field(
+        "default", description="Where unset values come from."
+    )
+    options: dict[str, Any] = Field({}, description="The task's options.")
+    seed: NonNegativeInt = Field(0, description="Determines the whole search.")
+    start: str | None = Field(None, description="The text of a policy to start from.")
+
+    generations: NonNegativeInt | None = Field(None, description="Stop after this many in all.")
+    minutes: PositiveFloat | None = Field(None, description="Stop after this much search.")
+    max_episodes: PositiveInt | None = Field(None, description="Stop after this many in training.")
+    max_decisions: PositiveInt | None = Field(None, description="Stop after this many in training.")
+    target: float | None = Field(None, description="Stop when the leader's mean score reaches it.")
+
+    initial: int = Field(gt=0, le=_MOST, description="Random individuals in generation 0.")
+    offspring: int = Field(gt=0, le=_MOST, description="New individuals in each generation.")
+    elites: int = Field(ge=0, le=_MOST, description="How many of the best survive.")
+    parents: int = Field(gt=0, le=_MOST, description="How many of the best may breed.")
+    selection: Literal["best", "tournament", "lexicase"] = Field(
+        "tournament", description='How parents are drawn; "best" takes each in turn.'
+    )
+    tournament: PositiveInt = Field(2, description="The size of a tournament.")
+    ranking: list[str] = Field(description="The fitness: measures in order of importance.")
+    parsimony: NonNegativeFloat = Field(0, description="The ranks that one unit of size costs.")
+
+    mutators: dict[str, NonNegativeFloat] = Field(description="Each mutator's relative chance.")
+    mutation_rate: float = Field(1, ge=0, le=1, description="The chance that a child is mutated.")
+    crossovers: dict[str, NonNegativeFloat] = Field({}, description="Each one's relative chance.")
+    crossover_rate: float = Field(0, ge=0, le=1, description="The chance of a second parent.")
+    adaptive_rates: bool = Field(False, description="Favour mutators whose children survive.")
+    distinct: bool = Field(True, description="Breed again if a child repeats a known program.")
+
+    episodes: int = Field(gt=0, le=_MOST, description="Episodes behind a fitness.")
+    shared_seeds: bool = Field(
+        True, description="If false, each child plays seeds of its own, once."
+    )
+    fresh_seeds: NonNegativeInt = Field(0, description="Shared seeds replaced in each generation.")
+    race: list[PositiveInt] = Field([], description="Episode counts at which weak children stop.")
+    race_keep: float = Field(1 / 3, gt=0, le=1, description="The share that plays on each time.")
+    stages: list[Stage] = Field([], description="Task options for the early generations.")
+    validation_episodes: int = Field(
+        0, ge=0, le=_MOST, description="Episodes that choose the champion; with 0, the leader is."
+    )
+    held_out_episodes: int = Field(gt=0, le=_MOST, description="Episodes of the final score.")
+
+    metrics: list[str] = Field([], description="Measures to log, for the leader and on average.")
+    archive: bool = Field(False, description="Keep every policy scored, in archive.jsonl.")
+    hall_of_fame: PositiveInt = Field(5, description="The size of DEAP's hall of fame.")
+    workers: int | None = Field(
+        None, gt=0, le=1024, description="By default, all cores if it pays."
+    )
+    cache_mb: NonNegativeFloat | None = Field(None, description="Each worker's Atari caches.")
+    checkpoint_seconds: NonNegativeFloat = Field(10, description="The time between checkpoints.")
+
+    @field_validator("ranking")
+    @classmethod
+    def _is_a_ranking(cls, names: list[str]) -> list[str]:
+        Ranking(*names)
+        return names
+
+    @field_validator("metrics")
+    @classmethod
+    def _are_measures(cls, names: list[str]) -> list[str]:
+        for name in names:
+            find_measure(name)
+        return names
+
+    @field_validator("race", "stages")
+    @classmethod
+    def _ascends(cls, steps: list[Any]) -> list[Any]:
+        if any(a >= b for a, b in pairwise(getattr(step, "until", step) for step in steps)):
+            raise ValueError("must be in ascending order")
+        return steps
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.mutation_rate and not any(self.mutators.values()):
+            raise ValueError("mutators needs at least one chance above zero")
+        if self.crossover_rate and not any(self.crossovers.values()):
+            raise ValueError("crossover_rate is above zero, but crossovers offers none")
+        if not self.shared_seeds and (self.race or self.selection == "lexicase"):
+            raise ValueError("racing and lexicase selection need shared_seeds = true")
+        return self
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Layers of settings as one, table by table. The word "none" stands for TOML's missing None."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if any(limit in layer for limit in LIMITS):
+            values |= dict.fromkeys(LIMITS)
+        _update(values, layer)
+    return values
+
+
+def _update(values: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    for key, value in changes.items():
+        key, dot, rest = str(key).partition(".")
+        if dot:
+            value = {rest: value}
+        if isinstance(value, Mapping):
+            if not isinstance(values.get(key), dict):
+                values[key] = {}
+            _update(values[key], value)
+        else:
+            values[key] = None if isinstance(value, str) and value.lower() == "none" else value

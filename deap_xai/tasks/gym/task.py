@@ -1,0 +1,253 @@
+"""A Gymnasium environment as a task for rule lists and graphs."""
+
+import dataclasses
+import inspect
+import random
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from functools import cached_property, lru_cache
+from math import isfinite
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import load_env_creator
+from numpy.typing import NDArray
+from pydantic import Field, JsonValue, PositiveInt
+
+from deap_xai.core.episodes import Episodes, Trace
+from deap_xai.core.errors import UserError, raised_by_user
+from deap_xai.core.individual import Individual
+from deap_xai.core.model import Model
+from deap_xai.core.source import Source
+from deap_xai.rules.model import Best, RuleList, Sum
+from deap_xai.rules.parsing import read_rules
+from deap_xai.rules.vocabulary import Property, RuleTask, Vocabulary
+from deap_xai.tasks.gym.rule_code import RuleCode
+from deap_xai.tasks.gym.rule_counts import rule_counts, rule_reasons
+from deap_xai.tasks.gym.spaces import actions_of, check_names, inputs_of
+from deap_xai.tasks.gym.spec import NAMES, PROPERTIES
+
+DEFAULT_MAX_STEPS = 1000
+Actor = Callable[[Any], int]
+
+
+class Options(Model):
+    max_steps: PositiveInt | None = None
+    """The time limit: by default the environment's own, or 1,000 if it has none."""
+    kwargs: dict[str, JsonValue] = Field(default={}, exclude_if=lambda value: not value)
+    """Passed to `gymnasium.make`."""
+    observations: list[str] | None = Field(default=None, exclude_if=lambda value: value is None)
+    actions: list[str] | None = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class GymTask(RuleTask):
+    """A registered environment. Measures: `return` and `steps`.
+
+    Names come from the options `observations` and `actions`, or else from `observation_names`
+    and `action_names` in the environment's `metadata`.
+    """
+
+    options: Options
+    held_out_episodes = 1000
+    seeds_per_job = 16
+
+    def __init__(self, name: str, /, **options: Any) -> None:
+        self.name, self.spec = name, gymnasium.spec(name)
+        given = Options.checked(options, "option")
+        limit = given.max_steps or self.spec.max_episode_steps or DEFAULT_MAX_STEPS
+        self.options = given.model_copy(update={"max_steps": limit})
+        self.functions = dict(PROPERTIES[name])
+        env = self._env
+        if isinstance(self.spec.entry_point, str):  # As a class, it can travel to workers.
+            creator: Any = load_env_creator(self.spec.entry_point)
+            self.spec = dataclasses.replace(self.spec, entry_point=creator)
+        ours = NAMES.get(self.spec.name) if self.module.startswith("gymnasium.") else None
+        names: list[Any] = [each.split() for each in ours] if ours else [None, None]
+        names[0] = given.observations or env.metadata.get("observation_names", names[0])
+        names[1] = given.actions or env.metadata.get("action_names", names[1])
+        actions = actions_of(env.action_space, names[1])
+        self.actions, self.env_actions = tuple(actions), tuple(actions.values())
+        self.inputs = inputs_of(env.observation_space, names[0])
+        check_names([*(each.name for each in self.inputs), *(names[1] or actions), *self.functions])
+        sees_images = any(each.kind == "image" for each in self.inputs)
+        has_rules = self.functions or any(each.kind != "image" for each in self.inputs)
+        self.kinds = ("mage", "rules")[: 1 + bool(has_rules)] if sees_images else ("rules", "mage")
+
+    @property
+    def module(self) -> str:
+        """Where the environment is defined."""
+        return getattr(self.spec.entry_point, "__module__", "__main__")
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        observed = [
+            Property(name, unit=name, categorical=kind == "category", meaning=code)
+            for name, code, kind in self.inputs
+            if kind != "image"
+        ]
+        return Vocabulary(self.actions, (*observed, *map(self._described, self.functions)))
+
+    def read(self, source: Source) -> Individual:
+        return read_rules(source, self.vocabulary)
+
+    def play(self, program: Any, seeds: Sequence[int], *, counters: bool = False) -> Episodes:
+        actor = self._actor(program)
+        returns: list[float] = []
+        lengths: list[float] = []
+        fingerprints = []
+        counted: dict[str, list[Any]] = {}
+        for seed in seeds:
+            trace, last = self.episode(actor, seed, keep_states=counters)
+            returns.append(float(sum(trace.rewards)))
+            lengths.append(len(trace.actions))
+            fingerprints.append(hash((returns[-1], *trace.actions, *self._numbers(last))))
+            if counters:
+                for name, counts in self._counts(program, trace).items():
+                    counted.setdefault(name, []).append(counts)
+        return Episodes(list(seeds), {"return": returns, "steps": lengths}, fingerprints, counted)
+
+    def trace(self, program: Any, seed: int) -> Trace:
+        trace = self.episode(self._actor(program), seed, keep_states=True)[0]
+        if isinstance(program, RuleList):
+            trace.reasons.update(rule_reasons(program, self._truths(program, trace)))
+        return trace
+
+    def act(self, program: Any, trace: Trace) -> list[int]:
+        return list(map(self._actor(program), trace.states))
+
+    def values(self, total: Sum, trace: Trace) -> NDArray[np.float64]:
+        return self.move_values(Best(total), trace)[:, 0]
+
+    def move_values(self, best: Best, trace: Trace) -> NDArray[np.float64]:
+        values = self._compiled(self._code.values(best.formula))
+        try:
+            return np.array(list(map(values, trace.states)), float).reshape(-1, len(self.actions))
+        except Exception as error:
+            raise raised_by_user(error, self.name) from error
+
+    def sample(self, seeds: Sequence[int]) -> Trace:
+        states: list[Any] = []
+        for seed in seeds:
+            actor = wanderer(len(self.actions), seed)
+            visited = self.episode(actor, seed, keep_states=True)[0].states
+            states += visited[:: len(visited) // 20 + 1]
+        return Trace(seeds[0], states, [0] * len(states), [0] * len(states))
+
+    def make_env(self, render_mode: str | None = None) -> "gymnasium.Env[Any, Any]":
+        kwargs: dict[str, Any] = dict(self.options.kwargs)
+        if render_mode:
+            kwargs["render_mode"] = render_mode
+        try:
+            return gymnasium.make(self.spec, self.options.max_steps, True, **kwargs)
+        except gymnasium.error.DependencyNotInstalled as error:
+            repair = (
+                'install our extra with pip install ".[box2d]"' if "Box2D" in str(error) else error
+            )
+            raise UserError(f"{self.name} needs another package: {repair}") from None
+        except Exception as error:
+            raise UserError(f"cannot make {self.name}: {error!r:.500}") from error
+
+    def env_action(self, action: int) -> Any:
+        return self.env_actions[action]
+
+    def episode(self, actor: Actor, seed: int, *, keep_states: bool) -> tuple[Trace, Any]:
+        """Play `actor`, a function from observation to action index; also the last observation."""
+        step, env_actions = self._env.step, self.env_actions
+        states, actions, rewards = [], [], []
+        try:
+            observation, _ = self._env.reset(seed=seed)
+            while True:
+                if keep_states:  # An environment may reuse its array.
+                    states.append(deepcopy(observation))
+                action = actor(observation)
+                observation, reward, terminated, truncated, _ = step(env_actions[action])
+                actions.append(action)
+                rewards.append(float(reward))
+                if terminated or truncated:
+                    break
+        except UserError:
+            raise
+        except Exception as error:
+            raise raised_by_user(error, f"{self.name}, seed {seed}, step {len(actions)}") from error
+        if not isfinite(sum(rewards)):
+            raise UserError(f"{self.name} gave a reward that is NaN or infinite on seed {seed}")
+        return Trace(seed, states, actions, rewards), observation
+
+    @cached_property
+    def _env(self) -> "gymnasium.Env[Any, Any]":
+        return self.make_env()
+
+    @cached_property
+    def _code(self) -> RuleCode:
+        return RuleCode(self.inputs)
+
+    @cached_property
+    def _compiled(self) -> Callable[[str], Callable[[Any], Any]]:
+        """Compiles a function that we wrote. Actions are indices here, unlike in an export."""
+        scope: dict[str, Any] = {name.upper(): index for index, name in enumerate(self.actions)}
+        scope |= {"ACTIONS": range(len(self.actions)), "np": np}
+        scope |= {name: self._by_index(function) for name, function in self.functions.items()}
+
+        @lru_cache(maxsize=1024)
+        def compiled(source: str) -> Callable[[Any], Any]:
+            defined: dict[str, Any] = {}
+            exec(source, scope, defined)
+            return defined.popitem()[1]
+
+        return compiled
+
+    def _by_index(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if _arity(function) == 0:
+            return function
+        return lambda seen, *actions: function(seen, *map(self.env_action, actions))
+
+    @cached_property
+    def _numbers(self) -> Callable[[Any], list[float]]:
+        """The numbers in an observation; each image as its sum, and NaN as zero."""
+        reads = (code + (".sum()" if kind == "image" else "") for _, code, kind in self.inputs)
+        body = f"[value if value == value else 0.0 for value in [{', '.join(reads)}]]"
+        return self._compiled(f"def numbers(observation): return {body}")
+
+    def _actor(self, program: Individual) -> Actor:
+        assert isinstance(program, RuleList)
+        return self._compiled(self._code.act(program))
+
+    def _truths(self, rules: RuleList, trace: Trace) -> list[tuple[bool, ...]]:
+        return list(map(self._compiled(self._code.truths(rules)), trace.states))
+
+    def _counts(self, program: Individual, trace: Trace) -> dict[str, Any]:
+        counts = {"actions": np.bincount(trace.actions, minlength=len(self.actions)).tolist()}
+        if isinstance(program, RuleList):
+            counts |= rule_counts(program, self._truths(program, trace), trace, self.actions)
+        return counts
+
+    def _described(self, name: str) -> Property:
+        function, arity = self.functions[name], _arity(self.functions[name])
+        try:
+            value = function(self._env.reset(seed=0)[0], *self.env_actions[:1] * arity)
+        except Exception as error:
+            raise raised_by_user(error, f"the property {name}") from error
+        if not isinstance(value, int | float | np.number | np.bool_):
+            raise UserError(f"the property {name} returned {value!r:.40}, not a number or Boolean")
+        meaning = (inspect.getdoc(function) or "").partition("\n")[0]
+        return Property(name, arity, isinstance(value, bool | np.bool_), name, meaning=meaning)
+
+
+def wanderer(actions: int, seed: int) -> Actor:
+    """Random play that holds each action for a while, and so gets further than plain noise."""
+    generator = random.Random(seed)
+    change_chance, action = generator.choice((1.0, 0.2, 0.03)), generator.randrange(actions)
+
+    def actor(observation: Any) -> int:
+        nonlocal action
+        if generator.random() < change_chance:
+            action = generator.randrange(actions)
+        return action
+
+    return actor
+
+
+def _arity(function: Callable[..., Any]) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(each.default is each.empty for each in parameters) - 1
