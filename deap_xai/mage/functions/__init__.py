@@ -1,0 +1,9 @@
+"""The functions of Tables 2 to 4 of De La Torre et al. (2025). Importing registers them.
+
+Each is total: any arguments of the right types give a value, without warnings. Exported policies
+hold copies of these very functions.
+"""
+
+from deap_xai.mage.functions import filters, masks, pixels, points, readings, scalars, segments
+
+__all__ = ["filters", "masks", "pixels", "points", "readings", "scalars", "segments"]

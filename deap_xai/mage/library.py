@@ -1,0 +1,158 @@
+"""Typed functions that a graph's nodes can call, and the registry that holds them."""
+
+import inspect
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import product
+from types import NoneType, UnionType
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from deap_xai.core.errors import UserError
+
+Image: TypeAlias = np.ndarray
+"""Rows by columns of 8-bit grey levels. All images of one graph have the same size."""
+Point: TypeAlias = tuple[int, int]
+"""A row and a column, counted from 1."""
+Plain = TypeVar("Plain", bound=Callable[..., Any])
+
+IMAGE, SCALAR, POINT = "image", "scalar", "point"
+_TYPE_NAMES: dict[Any, str] = {Image: IMAGE, float: SCALAR, Point: POINT}
+_REGISTRY: dict[str, "Function"] = {}
+
+
+@dataclass(frozen=True)
+class Function:
+    """A plain function, with the types that its annotations declare."""
+
+    name: str
+    plain: Callable[..., Any]
+    signatures: tuple[tuple[str, ...], ...]
+    """The argument types that it accepts, longest first."""
+    result: str
+    paper_name: str | None = None
+
+    @classmethod
+    def of(cls, plain: Callable[..., Any], paper_name: str | None = None) -> "Function":
+        """Read the signatures of `plain`: a default or a union of types makes an overload."""
+        name = getattr(plain, "__name__", "")
+        if not name.isidentifier() or name == "argmax":
+            raise UserError(f"a graph function needs a name of its own; define {plain!r} with def")
+        try:
+            hints = typing.get_type_hints(plain)
+        except NameError as error:
+            raise UserError(f"cannot read the annotations of {name}: {error}") from None
+        parameters = inspect.signature(plain).parameters.values()
+        for needed in [*(parameter.name for parameter in parameters), "return"]:
+            if needed not in hints:
+                raise UserError(f"{name} needs a type for {needed!r}: Image, float, Point or yours")
+        if any(each.kind > each.POSITIONAL_OR_KEYWORD for each in parameters):
+            raise UserError(f"{name} must take a fixed number of positional arguments")
+        choices = [_alternatives(hints[parameter.name], name) for parameter in parameters]
+        required = sum(parameter.default is parameter.empty for parameter in parameters)
+        lengths = range(len(choices), required - 1, -1)
+        signatures = tuple(types for length in lengths for types in product(*choices[:length]))
+        result = float if hints["return"] in (int, bool) else hints["return"]
+        return cls(name, plain, signatures, type_name(result, name), paper_name)
+
+    @property
+    def meaning(self) -> str:
+        """The first line of the docstring."""
+        return (inspect.getdoc(self.plain) or "").partition("\n")[0]
+
+    @property
+    def shipped(self) -> bool:
+        return self.plain.__module__.startswith("deap_xai.")
+
+    @property
+    def call(self) -> Callable[..., Any]:
+        """What a node runs: our functions as they are, a user's with checks around it."""
+        return self.plain if self.shipped else self._checked_call
+
+    def match(self, types: Sequence[str | None]) -> tuple[str, ...] | None:
+        """The first signature that the leading `types` satisfy."""
+        for signature in self.signatures:
+            if tuple(types[: len(signature)]) == signature:
+                return signature
+        return None
+
+    def _checked_call(self, *arguments: Any) -> Any:
+        try:
+            value = self.plain(*map(_read_only, arguments))
+            return _conformed(value, self.result)
+        except Exception as error:
+            shown = ", ".join("<array>" if np.ndim(a) > 1 else f"{a!r:.40}" for a in arguments)
+            cause = f"{type(error).__name__}: {error}"
+            raise UserError(f"the graph function {self.name}({shown}) failed: {cause}") from error
+
+
+def graph_function(plain: Plain) -> Plain:
+    """Offer an annotated plain function to the graphs of every task made from now on.
+
+    Annotate with `Image`, `float`, `Point`, or any class or `NewType`, which then becomes a type
+    with its own chromosome. The result must depend on the arguments alone, as it is remembered.
+    """
+    function = Function.of(plain)
+    if (earlier := registered().get(function.name)) and earlier.shipped:
+        raise UserError(f"{function.name} is one of the library's functions; choose another name")
+    _REGISTRY[function.name] = function
+    return plain
+
+
+def from_paper(paper_name: str) -> Callable[[Plain], Plain]:
+    """Register a function of the MAGE paper's Tables 2 to 4, where it is called `paper_name`."""
+
+    def register(plain: Plain) -> Plain:
+        _REGISTRY[plain.__name__] = Function.of(plain, paper_name)
+        return plain
+
+    return register
+
+
+def registered() -> dict[str, Function]:
+    """Every function offered so far, by name."""
+    import_module("deap_xai.mage.functions")  # Loads OpenCV, so not before it is needed.
+    return dict(sorted(_REGISTRY.items()))
+
+
+def type_name(annotation: Any, owner: str) -> str:
+    """The name of the graph type that `annotation` stands for."""
+    if typing.get_origin(annotation) is np.ndarray:
+        return IMAGE
+    if annotation in _TYPE_NAMES:
+        return _TYPE_NAMES[annotation]
+    if isinstance(annotation, type | typing.NewType) and annotation not in (int, bool, NoneType):
+        return str(annotation.__name__).lower()  # type: ignore[union-attr]
+    raise UserError(f"{owner}: use Image, float, Point, a class or a NewType, not {annotation!r}")
+
+
+def _alternatives(annotation: Any, owner: str) -> list[str]:
+    is_union = typing.get_origin(annotation) in (typing.Union, UnionType)
+    members = typing.get_args(annotation) if is_union else (annotation,)
+    return [type_name(member, owner) for member in members if member is not NoneType]
+
+
+def _read_only(value: Any) -> Any:
+    """Other nodes read the same array, so a function that writes to it must fail."""
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
+def _conformed(value: Any, type_: str) -> Any:
+    if value is None:
+        raise TypeError("it returned None")
+    if type_ == SCALAR:
+        return float(value)
+    if type_ == POINT:
+        row, column = value
+        if (row, column) != (int(row), int(column)):
+            raise TypeError(f"a Point is two whole numbers, not {value!r}")
+        return int(row), int(column)
+    if type_ == IMAGE and (np.ndim(value) != 2 or getattr(value, "dtype", None) != np.uint8):
+        raise TypeError("an Image is a two-dimensional array of uint8")
+    return value

@@ -1,0 +1,1 @@
+"""Atari games, played from pixels by MAGE graphs. The task is in `task`."""
