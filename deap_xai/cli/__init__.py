@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from deap_xai.cli import catalogue, policies, runs
+from deap_xai.cli import catalogue, explaining, policies, runs, studies
 from deap_xai.core.errors import UserError
 
 app = typer.Typer(
@@ -21,6 +21,11 @@ for command in (
     policies.evaluate,
     policies.show,
     policies.export,
+    explaining.explain,
+    explaining.compare,
+    explaining.simplify,
+    explaining.population,
+    studies.study,
     catalogue.check,
     catalogue.tasks,
     catalogue.zoo,
@@ -36,7 +41,7 @@ class _Notices(logging.Handler):
 
 def main() -> None:
     log = logging.getLogger("deap_xai")
-    log.handlers, log.propagate = [_Notices()], False
+    log.handlers = [_Notices()]
     log.setLevel(logging.INFO)
     try:
         app(prog_name="deap-xai")

@@ -1,7 +1,7 @@
 """Named measures of an individual, and the ranking that orders them into a fitness."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from math import isnan
 from statistics import fmean, median, pstdev
@@ -53,8 +53,12 @@ class Summary:
 
     def __call__(self, individual: Individual, episodes: Episodes) -> float:
         if self.column not in episodes.measures:
-            raise UserError(unknown("episode measure", self.column, episodes.measures))
+            self.require_in(episodes.measures)
         return _SUMMARIES[self.statistic](episodes.measures[self.column])
+
+    def require_in(self, columns: Collection[str]) -> None:
+        if self.column not in columns:
+            raise UserError(unknown("episode measure", self.column, columns))
 
 
 def find_measure(name: str) -> Measure:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from deap_xai.core.errors import UserError, unknown
 
 FORMAT = 1
@@ -102,6 +104,8 @@ def literal_text(value: Any) -> str:
     if isinstance(value, Mapping):
         pairs = (f"{literal_text(key)}: {literal_text(item)}" for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, np.ndarray):  # An action of a MultiDiscrete space, in exported code.
+        return f"np.array({value.tolist()}, dtype=np.{value.dtype})"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal_text, value)) + "]"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)

@@ -26,6 +26,8 @@ class Task(Portable, ABC):
     actions: tuple[str, ...]
     kinds: tuple[str, ...]
     """The genomes that can play ("rules", "mage"), the default first."""
+    measures: tuple[str, ...] = ("return", "steps")
+    """The names of an episode's measures."""
     score = "return"
     """The episode measure that headlines results."""
     held_out_episodes = 100

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from deap_xai.core.errors import UserError
+from deap_xai.core.source import literal_text
 
 
 def standalone(
@@ -81,7 +82,7 @@ class _Copier:
     def _literal(self, name: str, value: Any) -> str:
         if isinstance(value, np.ndarray):
             self.bind("np", np)
-            return f"np.array({value.tolist()}, dtype=np.{value.dtype})"
+            return literal_text(value)
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, float) and not np.isfinite(value):

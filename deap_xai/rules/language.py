@@ -2,8 +2,9 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from statistics import pstdev
+from functools import lru_cache
+
+import numpy as np
 
 from deap_xai.core.episodes import Trace
 from deap_xai.core.errors import UserError, unknown
@@ -28,7 +29,6 @@ from deap_xai.rules.parsing import MAX_ENTRIES, MAX_FORMULAS, MAX_TERMS
 from deap_xai.rules.vocabulary import Property, RuleTask
 
 _SAMPLE_EPISODES = 40
-_SAMPLE_STATES = 400
 
 
 class Language:
@@ -159,32 +159,11 @@ class Language:
 
     def sampled(self, atom: Atom) -> list[float]:
         """The values of `atom` in typical states."""
-        return self._summary(atom)[0]
+        return _summary(self.task, atom)[0]
 
     def spread(self, atom: Atom) -> float:
         """How much `atom` varies: between moves if it asks about `move`, else between states."""
-        return self._summary(atom)[1]
-
-    def _summary(self, atom: Atom) -> tuple[list[float], float]:
-        if atom not in self._summaries:
-            stride = max(1, len(self._states.states) // _SAMPLE_STATES)
-            if MOVE in atom.arguments:
-                rows = self.task.move_values(Best(alone(atom)), self._states)[::stride].tolist()
-                legal = [[value for value in row if value == value] for row in rows]
-                values = [value - sum(row) / len(row) for row in legal for value in row]
-            else:
-                values = self.task.values(alone(atom), self._states)[::stride].tolist()
-            values = [value for value in values if abs(value) < 1e100] or [0.0]
-            self._summaries[atom] = values, pstdev(values) or 1.0
-        return self._summaries[atom]
-
-    @cached_property
-    def _summaries(self) -> dict[Atom, tuple[list[float], float]]:
-        return {}
-
-    @cached_property
-    def _states(self) -> Trace:
-        return self.task.sample(training_seeds(0, _SAMPLE_EPISODES))
+        return _summary(self.task, atom)[1]
 
     def _rounded(self, number: float) -> float:
         limit = min(self.vocabulary.max_weight, 1e100)
@@ -195,3 +174,19 @@ class Language:
 
 def _constant(value: float) -> Sum:
     return (Term(value, None),)
+
+
+@lru_cache(maxsize=8)
+def _typical_states(task: RuleTask) -> Trace:
+    return task.sample(training_seeds(0, _SAMPLE_EPISODES))
+
+
+@lru_cache(maxsize=4096)
+def _summary(task: RuleTask, atom: Atom) -> tuple[list[float], float]:
+    """The values of `atom` in typical states, and their spread."""
+    if MOVE in atom.arguments:
+        by_move = np.ma.masked_invalid(task.move_values(Best(alone(atom)), _typical_states(task)))
+        values = (by_move - by_move.mean(axis=1, keepdims=True)).filled(0).ravel()
+    else:
+        values = np.nan_to_num(task.values(alone(atom), _typical_states(task)), posinf=0, neginf=0)
+    return values.tolist(), float(values.std()) or 1.0

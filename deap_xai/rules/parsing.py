@@ -96,7 +96,7 @@ class _Reader:
 
     def test(self, node: ast.expr) -> Test:
         negated = False
-        while isinstance(node, ast.UnaryOp) and type(node.op) is ast.Not:
+        while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             node, negated = node.operand, not negated
         actions = self.vocabulary.actions
         match node:
@@ -133,11 +133,14 @@ class _Reader:
         return (self.term(node, False, actions), *reversed(terms))
 
     def term(self, node: ast.expr, minus: bool, actions: tuple[str, ...]) -> Term:
-        is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        factors = [node]
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+            factors = [node.left, node.right]
         numbers, atoms = [], []
-        for factor in [node.left, node.right] if is_product else [node]:  # type: ignore[attr-defined]
+        for factor in factors:
             while isinstance(factor, ast.UnaryOp) and isinstance(factor.op, ast.USub | ast.UAdd):
-                factor, minus = factor.operand, minus ^ isinstance(factor.op, ast.USub)
+                minus ^= isinstance(factor.op, ast.USub)
+                factor = factor.operand
             if isinstance(factor, ast.Constant):
                 numbers.append(self.number(factor))
             else:

@@ -56,6 +56,8 @@ class Generation:
         logbook = tools.Logbook()
         for record in self.records:
             logbook.record(**record)
+            for name, chapter in logbook.chapters.items():
+                chapter[-1].update(record.get(name, {}))  # DEAP lets our "max" replace its own.
         return logbook
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from deap import base
 
 from deap_xai.core.errors import UserError, unknown
+from deap_xai.core.measures import Ranking, Summary
 from deap_xai.core.task import Task
 from deap_xai.search.settings import Settings, merged
 from deap_xai.tasks.policy import Policy
@@ -53,6 +54,9 @@ def configure(*layers: Mapping[str, Any]) -> tuple[Task, Settings]:
     task = task.with_options(**values.get("options", {}))
     values |= {"task": task.name, "options": task.options.model_dump()}
     settings = genome.SETTINGS.checked(values, "setting")
+    for measure in Ranking(*settings.ranking, *settings.metrics).measures:
+        if isinstance(measure, Summary):
+            measure.require_in(task.measures)
     for stage in settings.stages:
         task.with_options(**stage.options)
     return task, settings

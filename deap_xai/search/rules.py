@@ -14,6 +14,7 @@ from deap_xai.rules import operators, tuning
 from deap_xai.rules.language import Language
 from deap_xai.rules.model import Best
 from deap_xai.rules.vocabulary import RuleTask
+from deap_xai.search.guided import entropy_guided
 from deap_xai.search.settings import Settings, merged
 from deap_xai.search.toolbox import assemble
 from deap_xai.search.variation import Operator
@@ -40,6 +41,7 @@ MUTATORS: dict[str, Operator] = {
         tuning.add_term,
         tuning.drop_term,
         tuning.swap_term,
+        entropy_guided,
     )
 }
 CROSSOVERS: dict[str, Operator] = {"subtree": operators.crossover, "blend": tuning.blend}
@@ -104,13 +106,15 @@ _DEFAULT: dict[str, Any] = {
     "sums": True,
 }
 _GYMNASIUM: dict[str, Any] = {
-    "max_decisions": 20_000_000,
-    "generations": 1000,
-    "episodes": 32,
-    "fresh_seeds": 4,
-    "race": [2, 8],
-    "validation_episodes": 400,
-    "max_size": 12,
+    "max_decisions": 40_000_000,
+    "minutes": 4,
+    "offspring": 128,
+    "elites": 8,
+    "crossover_rate": 0.4,
+    "episodes": 128,
+    "fresh_seeds": 32,
+    "race": [3, 12, 40],
+    "validation_episodes": 500,
 }
 _FORMULAS: dict[str, Any] = {
     "best": True,
@@ -169,10 +173,11 @@ def preset(task: RuleTask, name: str, given: Mapping[str, Any]) -> dict[str, Any
         language = {"best": isinstance(start.default, Best), "lookahead": start.lookahead}
     given = {**language, **given}
     if task.name != "2048":
-        asks_about_actions = any(
-            each.arity == 1 and not each.boolean for each in task.vocabulary.properties
-        )
-        layers = [_GYMNASIUM, {"best": asks_about_actions}]
+        properties = task.vocabulary.properties
+        asks_about_actions = any(each.arity == 1 and not each.boolean for each in properties)
+        # Room for half the weights of a linear policy, within what still reads well.
+        room = min(24, max(8, len(task.actions) * len(properties) // 2))
+        layers = [_GYMNASIUM, {"best": asks_about_actions, "max_size": room}]
     elif given.get("best", True):
         layers = [_FORMULAS, {} if given.get("lookahead", 1) else _NO_LOOKAHEAD]
     else:

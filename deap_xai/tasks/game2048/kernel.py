@@ -275,20 +275,18 @@ def _credit(
     row = entry = 0
     place = len(counts)  # Clauses are counted from the end, as the entries' number is unknown here.
     while row < len(program):
-        clause_row = row + 1
-        for clause in range(program[row, 2]):
-            place -= 2
-            # Deciding has settled every clause up to the true one.
-            if entry == decided and clause == true_clause:
-                holds = True
-            elif entry > decided or (entry == decided and clause > true_clause):
-                same = entry == decided or program[row, 1] == action
-                holds = same and _holds(program, clause_row, view, memory)
-            else:
-                holds = False
-            counts[place + 1] += holds
-            counts[place] += holds * points
-            clause_row += program[clause_row, 0]
+        clauses, clause_row = program[u64(row), 2], row + 1
+        # Deciding has settled every clause up to the true one.
+        if entry == decided or (entry > decided and program[u64(row), 1] == action):
+            for clause in range(clauses):
+                settled = entry == decided and clause <= true_clause
+                holds = (
+                    clause == true_clause if settled else _holds(program, clause_row, view, memory)
+                )
+                counts[u64(place - 2 * clause - 1)] += holds
+                counts[u64(place - 2 * clause - 2)] += holds * points
+                clause_row += program[u64(clause_row), 0]
+        place -= 2 * clauses
         row += program[row, 0]
         entry += 1
 
@@ -320,7 +318,7 @@ def play(
     counting, tracing = len(counts) > 0, len(steps) > 0
     for game in range(len(seeds)):
         board, state = opening(seeds[game], start)
-        score = moves = 0
+        score, moves = int64(0), 0
         playing = top_level(board) < stop_level and _look(board, slides, view)
         while playing:
             action, entry, clause = decision = _decide(program, view, skip, four_chance, memory)

@@ -32,6 +32,7 @@ class Game2048(RuleTask):
     options: Options
     actions = game.MOVES
     kinds = ("rules",)
+    measures = ("return", "steps", "highest_tile", "won")
     score = "highest_tile"
     held_out_episodes = 1000
     seeds_per_job = 64
@@ -79,7 +80,7 @@ class Game2048(RuleTask):
                 "clause_rewards": by_clause[:, 1::2].tolist(),
             }
         won = [int(tile >= 2048) for tile in tiles]
-        measures = {"return": points, "steps": steps, "highest_tile": tiles, "won": won}
+        measures = dict(zip(self.measures, (points, steps, tiles, won), strict=True))
         return Episodes(
             list(seeds), measures, list(map(hash, zip(boards, steps, points, strict=True))), counted
         )
@@ -112,7 +113,7 @@ class Game2048(RuleTask):
 
     def sample(self, seeds: Sequence[int]) -> Trace:
         greedy = RuleList((), Best(alone(Atom("score_gain", (MOVE,))), lookahead=1))
-        states: Any = np.concatenate([self.trace(greedy, seed).states for seed in seeds])[::20]
+        states: Any = np.concatenate([self.trace(greedy, seed).states for seed in seeds])[::40]
         return Trace(seeds[0], states, [0] * len(states), [0] * len(states))
 
     def make_env(self, render_mode: str | None = None) -> "gymnasium.Env[Any, Any]":

@@ -20,15 +20,18 @@ from deap_xai.core.errors import UserError, raised_by_user
 from deap_xai.core.individual import Individual
 from deap_xai.core.model import Model
 from deap_xai.core.source import Source
+from deap_xai.mage import Graph, Image, Schema, parse_graph, step_function
+from deap_xai.mage.schema import PAPER_CONSTANTS, GraphTask
 from deap_xai.rules.model import Best, RuleList, Sum
 from deap_xai.rules.parsing import read_rules
 from deap_xai.rules.vocabulary import Property, RuleTask, Vocabulary
 from deap_xai.tasks.gym.rule_code import RuleCode
 from deap_xai.tasks.gym.rule_counts import rule_counts, rule_reasons
-from deap_xai.tasks.gym.spaces import actions_of, check_names, inputs_of
+from deap_xai.tasks.gym.spaces import Input, actions_of, check_names, inputs_of
 from deap_xai.tasks.gym.spec import NAMES, PROPERTIES
 
 DEFAULT_MAX_STEPS = 1000
+_SCALAR_CONSTANTS = (-1.0, 0.0, 0.1, 0.5, 2.0)
 Actor = Callable[[Any], int]
 
 
@@ -41,7 +44,7 @@ class Options(Model):
     actions: list[str] | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
-class GymTask(RuleTask):
+class GymTask(RuleTask, GraphTask):
     """A registered environment. Measures: `return` and `steps`.
 
     Names come from the options `observations` and `actions`, or else from `observation_names`
@@ -68,10 +71,12 @@ class GymTask(RuleTask):
         names[1] = given.actions or env.metadata.get("action_names", names[1])
         actions = actions_of(env.action_space, names[1])
         self.actions, self.env_actions = tuple(actions), tuple(actions.values())
-        self.inputs = inputs_of(env.observation_space, names[0])
-        check_names([*(each.name for each in self.inputs), *(names[1] or actions), *self.functions])
-        sees_images = any(each.kind == "image" for each in self.inputs)
-        has_rules = self.functions or any(each.kind != "image" for each in self.inputs)
+        self.observed = inputs_of(env.observation_space, names[0])
+        check_names(
+            [*(each.name for each in self.observed), *(names[1] or actions), *self.functions]
+        )
+        sees_images = any(each.kind == "image" for each in self.observed)
+        has_rules = self.functions or any(each.kind != "image" for each in self.observed)
         self.kinds = ("mage", "rules")[: 1 + bool(has_rules)] if sees_images else ("rules", "mage")
 
     @property
@@ -83,12 +88,29 @@ class GymTask(RuleTask):
     def vocabulary(self) -> Vocabulary:
         observed = [
             Property(name, unit=name, categorical=kind == "category", meaning=code)
-            for name, code, kind in self.inputs
+            for name, code, kind in self.observed
             if kind != "image"
         ]
         return Vocabulary(self.actions, (*observed, *map(self._described, self.functions)))
 
+    @cached_property
+    def schema(self) -> Schema:  # type: ignore[override]
+        kinds = {name: Image if kind == "image" else float for name, _, kind in self.graph_inputs}
+        constants = PAPER_CONSTANTS if Image in kinds.values() else _SCALAR_CONSTANTS
+        return Schema(kinds, self.actions, constants=constants)
+
+    @property
+    def graph_inputs(self) -> list[Input]:
+        """The observation's parts, then the user's properties of it."""
+        facts = [name for name, function in self.functions.items() if _arity(function) == 0]
+        return [*self.observed, *(Input(n, f"float({n}(observation))", "number") for n in facts)]
+
+    def inputs(self, observation: Any) -> list[Any]:
+        return self._read_inputs(observation)
+
     def read(self, source: Source) -> Individual:
+        if source.kind == "mage":
+            return parse_graph(source, self.schema)
         return read_rules(source, self.vocabulary)
 
     def play(self, program: Any, seeds: Sequence[int], *, counters: bool = False) -> Episodes:
@@ -180,7 +202,7 @@ class GymTask(RuleTask):
 
     @cached_property
     def _code(self) -> RuleCode:
-        return RuleCode(self.inputs)
+        return RuleCode(self.observed)
 
     @cached_property
     def _compiled(self) -> Callable[[str], Callable[[Any], Any]]:
@@ -205,13 +227,23 @@ class GymTask(RuleTask):
     @cached_property
     def _numbers(self) -> Callable[[Any], list[float]]:
         """The numbers in an observation; each image as its sum, and NaN as zero."""
-        reads = (code + (".sum()" if kind == "image" else "") for _, code, kind in self.inputs)
+        reads = (code + (".sum()" if kind == "image" else "") for _, code, kind in self.observed)
         body = f"[value if value == value else 0.0 for value in [{', '.join(reads)}]]"
         return self._compiled(f"def numbers(observation): return {body}")
 
     def _actor(self, program: Individual) -> Actor:
-        assert isinstance(program, RuleList)
-        return self._compiled(self._code.act(program))
+        if isinstance(program, RuleList):
+            return self._compiled(self._code.act(program))
+        names = [each.name for each in self.graph_inputs]
+        if not isinstance(program, Graph) or list(program.schema.inputs) != names:
+            raise UserError(f"{self.name} is played by rule lists, or graphs that read {names}")
+        step, read = step_function(program), self._read_inputs
+        return lambda observation: step(*read(observation))
+
+    @cached_property
+    def _read_inputs(self) -> Callable[[Any], list[Any]]:
+        reads = ", ".join(each.code for each in self.graph_inputs)
+        return self._compiled(f"def inputs(observation): return [{reads}]")
 
     def _truths(self, rules: RuleList, trace: Trace) -> list[tuple[bool, ...]]:
         return list(map(self._compiled(self._code.truths(rules)), trace.states))

@@ -1,0 +1,161 @@
+import json
+import os
+import random
+import runpy
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from deap_xai.cli import main
+
+COMMAND = [sys.executable, "-m", "deap_xai"]
+QUICK = [
+    "--set",
+    "lookahead=0",
+    "--set",
+    "episodes=16",
+    "--set",
+    "race=[4]",
+    "--set",
+    "fresh_seeds=4",
+]
+QUICK += ["--set", "validation_episodes=20", "--set", "checkpoint_seconds=0", "--generations", "40"]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process; gives its exit code, output and messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["deap-xai", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        return exit_.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_evolve_then_every_command_on_the_run(cli, tmp_path):
+    code, out, err = cli("evolve", "2048", "--preset", "paper", "--generations", 5)
+    (run,) = (tmp_path / "runs").iterdir()
+    result, text = json.loads((run / "result.json").read_text()), (run / "best.policy").read_text()
+    assert code == 0 and text in out and "generation 5" in err and "held out" in out
+    assert (result["generations"], result["evaluations"]) == (5, 450)
+    assert {"training", "held_out", "size", "decisions", "seconds", "versions"} <= result.keys()
+    assert cli("show", run)[1] == text
+    scored = json.loads(cli("evaluate", run, "--json")[1])
+    assert scored["mean"] == result["held_out"]["mean"]
+    assert scored["decisions"] == sum(episode["steps"] for episode in scored["episodes"])
+    later = json.loads(cli("evaluate", run, "--json", "--seed", 5, "--episodes", 2)[1])
+    assert later["episodes"] == scored["episodes"][4:6]
+    assert cli("export", run, "-o", "act.py")[0] == 0
+    assert runpy.run_path("act.py")["act"]([[2, 2, 0, 0]] * 4) in range(4)
+    assert "7 generations" in cli("resume", run, "--generations", 7)[1]
+
+
+def test_options_change_an_evaluation(cli):
+    arguments = ["--option", "illegal_move=skip", "--episodes", 4000, "--json"]
+    result = json.loads(cli("evaluate", "zoo:2048-berger2024", *arguments)[1])
+    assert result["mean"]["highest_tile"] == pytest.approx(643, abs=20)
+
+
+def test_catalogues(cli):
+    assert all(name in cli("tasks")[1] for name in ("2048", "CartPole-v1", "pong"))
+    assert "can_move(a, b)" in cli("tasks", "2048")[1]
+    assert "Berger" in cli("zoo")[1] and "Berger" in cli("show", "zoo:2048-berger2024")[1]
+    for entry in json.loads(cli("zoo", "--json")[1]):
+        assert {"name", "task", "size", "held_out", "origin"} <= entry.keys()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["evolve", "2049"], "did you mean '2048'"),
+        (["evolve"], "name a task"),
+        (["evolve", "2048", "--set", "elites"], "KEY=VALUE"),
+        (["evolve", "2048", "--set", "elites=many"], "elites = 'many'"),
+        (["evolve", "2048", "--config", "broken.toml"], "broken.toml: "),
+        (["evolve", "2048", "--import", "missing.py"], "no such file"),
+        (["evolve", "2048", "--import", "raises.py"], "raises.py:1"),
+        (["evolve", "2048", "--workers", "0"], "workers"),
+        (["evolve", "Pendulum-v1"], "continuous"),
+        (["evolve", "CartPole-v1", "--from", "zoo:2048-berger2024"], "plays 2048"),
+        (["evaluate", "nothing.policy"], "cannot read nothing.policy"),
+        (["evaluate", "zoo:berger2024"], "did you mean '2048-berger2024'"),
+        (["evaluate", "zoo:2048-berger2024", "--episodes", "0"], "at least 1"),
+        (["evaluate", "zoo:2048-berger2024", "--option", "stop=1"], "did you mean 'stop_at'"),
+        (["export", "zoo:2048-berger2024", "-o", "no/such/folder.py"], "cannot write"),
+        (["resume", "."], "holds no run"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_message(cli, tmp_path, arguments, message):
+    (tmp_path / "broken.toml").write_text("elites = ")
+    (tmp_path / "raises.py").write_text("1 / 0")
+    code, out, err = cli(*arguments)
+    assert (code, out, err.count("\n")) == (2, "", 1) and message in err
+    assert not (tmp_path / "runs").exists()
+
+
+def test_help_loads_no_heavy_library():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "evolve" in run.stdout and "typer" in loaded
+    assert not loaded & {"numba", "cv2", "ale_py", "matplotlib", "scipy", "pandas"}
+
+
+def start(*arguments, hash_seed="0"):
+    environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], env=environment, **pipes)
+
+
+def await_generation(process, run, number):
+    log = run / "logbook.csv"
+    while process.poll() is None and (not log.exists() or log.read_text().count("\n") < number + 2):
+        time.sleep(0.005)
+
+
+def test_one_seed_one_result_whatever_the_workers_and_however_killed(tmp_path):
+    calm, rough, chance = tmp_path / "calm", tmp_path / "rough", random.Random(0)
+    reference = start("evolve", "2048", *QUICK, "--workers", 1, "--out", calm)
+    process = start("evolve", "2048", *QUICK, "--workers", 2, "--out", rough, hash_seed="1")
+    for generation in (3, 12, 24):
+        await_generation(process, rough, generation)
+        time.sleep(chance.random() / 50)
+        children = psutil.Process(process.pid).children()
+        if generation == 12:
+            max(children, key=lambda child: child.memory_info().rss).kill()
+            continue
+        process.kill()
+        process.communicate(timeout=60)  # Returns only once no worker holds the pipes.
+        process = start("resume", rough, hash_seed=str(generation))
+    assert "Traceback" not in process.communicate()[1] + reference.communicate()[1]
+    for name in ("best.policy", "logbook.csv"):
+        assert (rough / name).read_text() == (calm / name).read_text()
+
+
+def test_ctrl_c_keeps_the_run_and_a_users_property_reaches_the_workers(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import deap_xai\n\n@deap_xai.line_property\ndef fours(line):\n    return line.count(4)\n"
+    )
+    arguments = [
+        *QUICK[:-1],
+        100_000,
+        "--set",
+        "properties=[fours]",
+        "--import",
+        tmp_path / "mine.py",
+    ]
+    process = start("evolve", "2048", *arguments, "--workers", 2, "--out", tmp_path / "run")
+    await_generation(process, tmp_path / "run", 2)
+    process.send_signal(signal.SIGINT)
+    out, err = process.communicate(timeout=120)
+    assert process.returncode == 0 and "fours(move)" in out and "Traceback" not in err
+    assert json.loads((tmp_path / "run" / "result.json").read_text())["stopped_by"] == "interrupt"
