@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Self
@@ -18,6 +18,10 @@ from deap_xai.core.errors import UserError
 _PATIENCE = 1.0  # Seconds of sizeable maps before workers are worth starting.
 _SIZEABLE = 0.02  # A shorter map gains nothing from workers.
 _LIVES = 3
+_KEEPS_DYING = (
+    f"{_LIVES + 1} workers in a row died on the same work: the environment or a function of yours "
+    "crashes, or memory runs out"
+)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -56,6 +60,49 @@ class Pool:
                 self._size = cpu_count()
                 return results + self.map(function, waiting)
         return results + self._spread(function, list(waiting))
+
+    def completed(
+        self, function: Callable[[Any], Any], items: Sequence[Any]
+    ) -> Iterator[tuple[int, Any]]:
+        """Each item's index and result as it finishes, for long jobs.
+
+        The result of an item that keeps killing its worker is a `UserError`.
+        """
+        from loky import cpu_count
+
+        if self._size == 1:
+            yield from enumerate(map(function, items))
+            return
+        waiting = deque(range(len(items)))
+        busy: dict[Any, tuple[_Worker, int]] = {}
+        deaths: Counter[int] = Counter()
+
+        def feed(worker: _Worker | None = None) -> None:
+            if waiting:
+                if worker is None:
+                    self._workers.append(worker := _Worker())
+                busy[worker.pipe] = worker, waiting[0]
+                worker.send(function, [items[waiting.popleft()]])
+
+        try:
+            for _ in range(self._size or cpu_count()):
+                feed()
+            while busy:
+                worker, index = busy.pop(wait(list(busy))[0])
+                if answers := worker.receive():
+                    feed(worker)
+                    yield index, answers[0]
+                    continue
+                self._workers.remove(worker)
+                worker.stop()
+                deaths[index] += 1
+                if deaths[index] <= _LIVES:
+                    waiting.appendleft(index)
+                feed()
+                if deaths[index] > _LIVES:
+                    yield index, UserError(_KEEPS_DYING)
+        finally:
+            self.close()
 
     def close(self) -> None:
         while self._workers:
@@ -101,10 +148,7 @@ class Pool:
                     continue
                 deaths.update(chunk)
                 if max(deaths.values()) > _LIVES:
-                    raise UserError(
-                        f"{_LIVES + 1} workers in a row died on the same work: the environment "
-                        "or a function of yours crashes, or memory runs out"
-                    )
+                    raise UserError(_KEEPS_DYING)
                 workers[index].stop()
                 workers[index] = _Worker()
                 shares[index].extendleft(reversed(chunk))

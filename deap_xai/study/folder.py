@@ -1,0 +1,82 @@
+"""The files of a study. Runs are filed by recipe, so a changed variant never meets old results."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from deap_xai.core.errors import UserError
+from deap_xai.core.files import read_text, write_atomically
+from deap_xai.search.folder import RunFolder
+from deap_xai.study.plan import Arm
+from deap_xai.study.recipe import Recipe, Record
+
+FORMAT = 1
+log = logging.getLogger("deap_xai")
+
+
+def run_file(recipe: Recipe, seed: int, suffix: str) -> str:
+    """Where a run's ".json" or ".policy" is, within the study's folder."""
+    return f"runs/{recipe.key}/seed-{seed}{suffix}"
+
+
+class StudyFolder:
+    """Every file is replaced whole, so a study that is killed at any moment can go on."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def begin(self, arms: Sequence[Arm]) -> None:
+        """Claim a new folder or check an old one, and note which runs belong to each arm."""
+        before = self._earlier_keys()
+        for arm in arms:
+            old = before.get((arm.task, arm.variant), arm.recipe.key)
+            if old != arm.recipe.key:
+                message = "Variant %r on %s has changed; its earlier runs stay, unused, in runs/%s"
+                log.warning(message, arm.variant, arm.task, old)
+        index = [{"task": a.task, "variant": a.variant, "key": a.recipe.key} for a in arms]
+        self.write("study.json", json.dumps({"format": FORMAT, "arms": index}, indent=2) + "\n")
+        for arm in arms:
+            folder = RunFolder(self.path / "runs" / arm.recipe.key)
+            folder.path.parent.mkdir(exist_ok=True)
+            folder.write_config(arm.recipe.settings)
+
+    def read(self, recipe: Recipe, seed: int) -> Record | None:
+        """A finished run, if the folder has it."""
+        path = self.path / run_file(recipe, seed, ".json")
+        try:
+            record = json.loads(path.read_bytes())
+            if record["seed"] == seed and record["logbook"] and record["held_out"]:
+                return record
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, KeyError, TypeError):
+            pass
+        log.warning("%s is damaged; doing that run again", path)
+        return None
+
+    def save(self, recipe: Recipe, record: Record) -> None:
+        self.write(run_file(recipe, record["seed"], ".policy"), record["policy"])
+        self.write(run_file(recipe, record["seed"], ".json"), json.dumps(record) + "\n")
+
+    def write(self, name: str, content: str | bytes) -> None:
+        write_atomically(self.path / name, content)
+
+    def _earlier_keys(self) -> dict[tuple[str, str], str]:
+        path = self.path / "study.json"
+        if not path.exists():
+            if any(not file.name.startswith(".") for file in self.path.iterdir()):
+                raise UserError(f"{self.path} is not empty and holds no study; choose a new folder")
+            return {}
+        text = read_text(path)
+        try:
+            index = json.loads(text)
+            if index["format"] == FORMAT:
+                return {(arm["task"], arm["variant"]): arm["key"] for arm in index["arms"]}
+        except (ValueError, KeyError, TypeError):
+            repair = f'replace it with {{"format": {FORMAT}, "arms": []}} to keep the runs'
+            raise UserError(f"{path} is damaged; {repair}") from None
+        raise UserError(
+            f"{self.path} holds a study of format {index['format']!r:.20}, and this version reads "
+            f"format {FORMAT}; upgrade deap-xai, or choose a new folder"
+        )

@@ -1,0 +1,167 @@
+import json
+import os
+from statistics import fmean
+
+import pytest
+from deap import base, tools
+from scipy.stats import mannwhitneyu
+
+import deap_xai
+from deap_xai.search.variation import USER_MUTATORS
+from tests.study.tiny import SETTINGS, VARIANTS, scores, tiny
+
+
+@pytest.fixture
+def run(tmp_path):
+    return lambda out="study", workers=1, **changes: deap_xai.run_study(
+        out=tmp_path / out, workers=workers, **tiny(**changes)
+    )
+
+
+def test_a_row_is_the_run_that_evolve_gives(run):
+    study = run(first_seed=5)
+    assert [(row["variant"], row["seed"]) for row in study.runs] == [
+        (variant, seed) for variant in VARIANTS for seed in (5, 6, 7)
+    ]
+    row = study.runs[-1]
+    policy = study.folder / row["policy"]
+    alone = deap_xai.evolve("2048", seed=7, align=True, **SETTINGS)
+    assert row["training"] == alone.training.means()["highest_tile"]
+    assert row["held_out"] == deap_xai.evaluate(policy, 10)["mean"]["highest_tile"]
+    assert (row["episodes"], row["generations"]) == (6 * (12 + 3 * 8), 3)
+    repeated = deap_xai.evolve(config=policy.with_name("config.toml"), seed=7)
+    assert policy.read_text() == str(alone.policy) == str(repeated.policy)
+
+
+def test_statistics_come_from_the_rows(run):
+    study = run(runs=6, variants=VARIANTS | {"still": {"mutation_rate": 0}})
+    held_out = {}
+    for row in study.runs:
+        held_out.setdefault(row["variant"], []).append(row["held_out"])
+    means = [fmean(values) for values in held_out.values()]
+    assert [row["held_out_mean"] for row in study.summary] == pytest.approx(means)
+    assert len(study.comparisons) == 3
+    for row in study.comparisons:
+        test = mannwhitneyu(held_out[row["variant"]], held_out[row["against"]])
+        assert (row["held_out_u"], row["held_out_p"]) == (test.statistic, test.pvalue)
+    lowest = min(study.comparisons, key=lambda row: row["held_out_p"])
+    assert lowest["held_out_p_holm"] == pytest.approx(min(1, 3 * lowest["held_out_p"]))
+    ends = [row["mean"] for row in study.curves if row["generations"] == 3]
+    assert ends == pytest.approx([row["training_mean"] for row in study.summary])
+
+
+def test_a_baseline_is_all_that_the_others_meet(run):
+    study = run(baseline="aligned", variants=VARIANTS | {"still": {"mutation_rate": 0}})
+    pairs = [(row["variant"], row["against"]) for row in study.comparisons]
+    assert pairs == [("plain", "aligned"), ("still", "aligned")]
+
+
+def test_a_budget_ends_each_run_within_a_generation_of_it(run):
+    settings = {key: value for key, value in SETTINGS.items() if key != "generations"}
+    study = run(
+        settings=settings, budget={"episodes": 200}, variants={"a": {}, "b": {"episodes": 2}}
+    )
+    assert [row["episodes"] for row in study.summary] == [216, 200]
+    assert [row["episodes"] for row in study.curves if row["variant"] == "a"][::100] == [72, 216]
+
+
+def test_only_what_is_new_is_computed(run):
+    assert (run().computed, run().computed, run(runs=4).computed) == (6, 0, 2)
+    more = {"renamed": {}, "same": {"align": False}, "new": {"elites": 2}}
+    grown = run(runs=4, variants=more)
+    assert grown.computed == 4
+    assert scores(grown.folder) == scores(run("fresh", runs=4, variants=more).folder)
+    assert len(run(runs=2).runs) == 4
+
+
+def test_a_changed_variant_is_not_mixed_with_its_old_runs(run, caplog):
+    before = scores(run().folder)
+    changed = VARIANTS | {"aligned": {"align": True, "episodes": 2}}
+    study = run(variants=changed)
+    assert "'aligned' on 2048 has changed" in caplog.text
+    assert scores(study.folder) == scores(run("fresh", variants=changed).folder) != before
+    assert run().computed == 0
+
+
+def test_so_is_one_whose_code_changed(run, monkeypatch):
+    variants = {"plain": {}, "mine": {"mutators.mine": 3}}
+    monkeypatch.setitem(USER_MUTATORS, "mine", lambda individual, space: (individual,))
+    assert (run(variants=variants).computed, run(variants=variants).computed) == (6, 0)
+    monkeypatch.setitem(USER_MUTATORS, "mine", lambda individual, space: (space.random_rules(),))
+    assert run(variants=variants).computed == 3
+
+
+def test_a_users_toolbox_is_used_and_recognised(run):
+    def variants(size):
+        own, whole = base.Toolbox(), deap_xai.make_toolbox("2048", **SETTINGS)
+        for toolbox in (own, whole):
+            toolbox.register("select", tools.selTournament, tournsize=size)
+        return {"part": {"toolbox": own}, "whole": {"toolbox": lambda task: whole}}
+
+    study = run(variants=variants(5))
+    alone = deap_xai.evolve("2048", toolbox=variants(5)["part"]["toolbox"], **SETTINGS)
+    decisions = [row["decisions"] for row in study.runs if row["seed"] == 0]
+    assert decisions == [alone.last.spent.total_decisions] * 2
+    assert (run(variants=variants(5)).computed, run(variants=variants(4)).computed) == (0, 6)
+
+
+def test_a_failed_run_stops_no_other_and_is_tried_again(run, tmp_path, monkeypatch):
+    needed = tmp_path / "needed"
+    monkeypatch.setitem(USER_MUTATORS, "reads", lambda each, space: (needed.read_text() or each,))
+    variants = {"reads": {"mutators.reads": 99}, "plain": {}}
+    study = run(variants=variants)
+    assert [row["variant"] for row in study.runs] == ["plain"] * 3
+    assert [row["seed"] for row in study.failures] == [0, 1, 2]
+    assert "FileNotFoundError" in (study.folder / "tables.md").read_text()
+    needed.touch()
+    again = run(variants=variants)
+    assert (again.computed, again.failures) == (3, [])
+
+
+def test_a_study_in_which_every_run_fails_still_reports(run, monkeypatch):
+    monkeypatch.setitem(USER_MUTATORS, "quits", lambda each, space: __import__("sys").exit(3))
+    study = run(variants={"a": {"mutators.quits": 99}})
+    assert (scores(study.folder), len(study.failures)) == ([], 3)
+
+
+def test_workers_agree_with_one_process_and_outlive_a_crash(run, tmp_path, monkeypatch):
+    monkeypatch.setitem(USER_MUTATORS, "redraw", lambda each, space: (space.random_rules(),))
+    monkeypatch.setitem(USER_MUTATORS, "crash", lambda each, space: os._exit(1))
+    monkeypatch.setattr("deap_xai.search.pool._LIVES", 1)
+    variants = VARIANTS | {"mine": {"mutators.redraw": 1}}
+    study = run(runs=1, workers=2, variants={"crash": {"mutators.crash": 99}} | variants)
+    assert ["died" in row["error"] for row in study.failures] == [True]
+    assert scores(study.folder) == scores(run("serial", runs=1, variants=variants).folder)
+
+
+def test_a_run_cut_short_by_ctrl_c_is_not_kept(run, tmp_path, monkeypatch):
+    def interrupt(individual, space):
+        raise KeyboardInterrupt
+
+    monkeypatch.setitem(USER_MUTATORS, "interrupt", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run(variants={"plain": {}, "cut": {"mutators.interrupt": 99}})
+    assert len(list(tmp_path.glob("study/runs/*/*.json"))) == 1
+
+
+@pytest.mark.parametrize("content", ["", '{"seed": 1', "[]", '{"seed": 1}'])
+def test_a_damaged_run_is_done_again(run, content):
+    study = run()
+    before = scores(study.folder)
+    (study.folder / study.runs[1]["policy"]).with_suffix(".json").write_text(content)
+    assert (run().computed, scores(study.folder)) == (1, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("runs.csv", "mine", "holds no study"),
+        ("study.json", "{", "damaged"),
+        ("study.json", json.dumps({"format": 2}), "format 2"),
+    ],
+)
+def test_another_folder_is_left_alone(run, tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(deap_xai.UserError, match=message):
+        run(".")
+    assert (tmp_path / name).read_text() == content
