@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from deap_xai.core.errors import UserError
+from deap_xai.core.errors import UserError, raised_by_user
 
 Image: TypeAlias = np.ndarray
 """Rows by columns of 8-bit grey levels. All images of one graph have the same size."""
@@ -21,6 +21,11 @@ Plain = TypeVar("Plain", bound=Callable[..., Any])
 
 IMAGE, SCALAR, POINT = "image", "scalar", "point"
 _TYPE_NAMES: dict[Any, str] = {Image: IMAGE, float: SCALAR, Point: POINT}
+_PROMISES = {
+    IMAGE: "a two-dimensional array of uint8, of the same size as the images it reads",
+    SCALAR: "a number",
+    POINT: "two whole numbers",
+}
 _REGISTRY: dict[str, "Function"] = {}
 
 
@@ -82,11 +87,15 @@ class Function:
     def _checked_call(self, *arguments: Any) -> Any:
         try:
             value = self.plain(*map(_read_only, arguments))
-            return _conformed(value, self.result)
         except Exception as error:
-            shown = ", ".join("<array>" if np.ndim(a) > 1 else f"{a!r:.40}" for a in arguments)
-            cause = f"{type(error).__name__}: {error}"
-            raise UserError(f"the graph function {self.name}({shown}) failed: {cause}") from error
+            shown = ", ".join(map(_shown, arguments))
+            raise raised_by_user(error, f"the graph function {self.name}({shown})") from error
+        try:
+            return _conformed(value, self.result, arguments)
+        except (TypeError, ValueError, OverflowError):
+            promised = _PROMISES.get(self.result, f"a {self.result}")
+            message = f"the graph function {self.name} must return {promised}, not {_shown(value)}"
+            raise UserError(message) from None
 
 
 def graph_function(plain: Plain) -> Plain:
@@ -143,16 +152,27 @@ def _read_only(value: Any) -> Any:
     return value
 
 
-def _conformed(value: Any, type_: str) -> Any:
-    if value is None:
-        raise TypeError("it returned None")
-    if type_ == SCALAR:
-        return float(value)
-    if type_ == POINT:
-        row, column = value
-        if (row, column) != (int(row), int(column)):
-            raise TypeError(f"a Point is two whole numbers, not {value!r}")
-        return int(row), int(column)
-    if type_ == IMAGE and (np.ndim(value) != 2 or getattr(value, "dtype", None) != np.uint8):
-        raise TypeError("an Image is a two-dimensional array of uint8")
-    return value
+def _conformed(value: Any, kind: str, arguments: Sequence[Any]) -> Any:
+    """`value` as the library's functions expect one of its `kind`; an error if it is not one."""
+    if kind == SCALAR:
+        return float(value + 0)
+    if kind == POINT:
+        row, column = map(int, value)
+        if (row, column) == tuple(value):
+            return row, column
+    elif kind == IMAGE:
+        if _is_image(value) and {a.shape for a in arguments if _is_image(a)} <= {value.shape}:
+            return value
+    elif value is not None:
+        return value
+    raise TypeError
+
+
+def _is_image(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype == np.uint8
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"<{value.dtype} array of shape {value.shape}>"
+    return f"{value!r:.40}"

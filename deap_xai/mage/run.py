@@ -10,13 +10,12 @@ from deap_xai.mage.graph import Graph
 
 def argmax(*outputs: float) -> int:
     """The index of the greatest output. The first wins a tie, and NaN beats every number."""
-    best = index = 0
-    for output in outputs:
+    best = 0
+    for index, output in enumerate(outputs):
         if output > outputs[best]:
             best = index
         elif output != output:
             return index
-        index += 1
     return best
 
 

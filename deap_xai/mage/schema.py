@@ -8,6 +8,7 @@ from typing import Any
 
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.portable import Portable
+from deap_xai.core.task import Task
 from deap_xai.mage.library import IMAGE, POINT, SCALAR, Function, registered, type_name
 
 PAPER_CONSTANTS = (-1.0, 0.5, 2.0, 0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0)
@@ -106,6 +107,12 @@ class Schema(Portable):
 
     def __repr__(self) -> str:
         return f"<schema {', '.join(self.inputs)} -> {', '.join(self.actions)}>"
+
+
+class GraphTask(Task):
+    """A task that graphs can play."""
+
+    schema: Schema
 
 
 def is_free_name(name: str) -> bool:

@@ -27,12 +27,13 @@ def random_graph(schema: Schema) -> Graph:
     return Graph(replace(genome, outputs=tuple(outputs)))
 
 
-def mutate_node(graph: Graph) -> tuple[Graph]:
+def mutate_node(graph: Graph, schema: Schema | None = None) -> tuple[Graph]:
     """MAGE's mutation: redraw genes of one active node until it is valid and the program differs.
 
-    An output that has no node of its own, as only a loaded graph can, may be given one instead.
+    Genes come from `schema`, by default the graph's own. An output that has no node of its own,
+    as only a loaded graph can, may be given one instead.
     """
-    genome = _filled(graph.genome)
+    genome = _filled(_under(graph, schema or graph.schema))
     active = list(genome.active)
     loose = [
         place
@@ -51,7 +52,7 @@ def mutate_node(graph: Graph) -> tuple[Graph]:
     return (graph,)
 
 
-def mutate_constant(graph: Graph, sigma: float = 0.3) -> tuple[Graph]:
+def mutate_constant(graph: Graph, schema: Schema | None = None, sigma: float = 0.3) -> tuple[Graph]:
     """Move one constant by a Gaussian step of `sigma` times its size, keeping three digits.
 
     A graph whose nodes read no number is given `mutate_node` instead.
@@ -66,7 +67,7 @@ def mutate_constant(graph: Graph, sigma: float = 0.3) -> tuple[Graph]:
         if isinstance(link, float) and abs(link) < 1e300
     ]
     if not constants:
-        return mutate_node(graph)
+        return mutate_node(graph, schema)
     address, place, old = random.choice(constants)
     new, spread = old, sigma * max(abs(old), 0.1)
     while new == old or not math.isfinite(new):
@@ -81,6 +82,13 @@ def _become(graph: Graph, genome: Genome) -> tuple[Graph]:
     graph.genome = genome
     del graph.fitness.values
     return (graph,)
+
+
+def _under(graph: Graph, schema: Schema) -> Genome:
+    """The graph's genes as `schema` governs them. A loaded graph takes on its layout too."""
+    if graph.genome.drawn and schema.makers.keys() <= set(graph.genome.types):
+        return graph.genome if schema is graph.schema else replace(graph.genome, schema=schema)
+    return Graph.from_nodes(schema, graph.nodes, graph.outputs).genome
 
 
 def _filled(genome: Genome) -> Genome:
@@ -131,7 +139,7 @@ def _redraws(genome: Genome, address: int, gene: Gene) -> Iterator[Gene]:
 
 
 def _random_link(genome: Genome, address: int, old: Link = None) -> Link:
-    """An input, a constant or an earlier column, all equally likely. A column keeps `old`'s type."""
+    """An input, a constant or an earlier column, all equally likely. `old`'s type is kept."""
     width = len(genome.types)
     terminals = genome.schema.terminals
     column = random.randrange(-len(terminals), address // width)

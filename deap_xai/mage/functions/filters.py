@@ -1,13 +1,14 @@
 """Image functions of a pixel's neighbourhood: morphology, edges and blur."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from deap_xai.mage.functions.pixels import white
 from deap_xai.mage.functions.scalars import clamp
 from deap_xai.mage.library import Image, from_paper
+
+_SQUARE = np.ones((3, 3), np.uint8)
+_CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8)
 
 
 @from_paper("erosion")
@@ -93,16 +94,11 @@ def blur(image: Image, border: float = 0.0, strength: float = -1.0) -> Image:
 def _morphology(image: Image, operation: int, size: float | None) -> Image:
     """Nearby means a diamond of an odd size from 3 to 13, or without a size a 3 by 3 square."""
     if size is None:
-        return cv2.morphologyEx(image, operation, np.ones((3, 3), np.uint8))
+        return cv2.morphologyEx(image, operation, _SQUARE)
     if size != size:
         return white(image)
-    return cv2.morphologyEx(image, operation, _diamond(round(clamp(size, 3, 13)) // 2))
-
-
-@cache
-def _diamond(radius: int) -> np.ndarray:
-    offsets = np.abs(np.arange(-radius, radius + 1))
-    return (offsets[:, None] + offsets <= radius).astype(np.uint8)
+    # A cross applied again and again is a diamond, at half the cost.
+    return cv2.morphologyEx(image, operation, _CROSS, iterations=round(clamp(size, 3, 13)) // 2)
 
 
 def _padded(image: Image, width: int, border: float) -> Image:

@@ -1,12 +1,11 @@
 """Image functions that pick pixels: by their grey level, or by their row or column."""
 
-import math
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from deap_xai.mage.functions.pixels import black, white
+from deap_xai.mage.functions.pixels import white
 from deap_xai.mage.functions.readings import mean_grey
 from deap_xai.mage.functions.scalars import clamp
 from deap_xai.mage.library import Image, from_paper
@@ -36,27 +35,27 @@ def threshold_local(image: Image, window: float | None = None, percent: float = 
 @from_paper("maskgt")
 def brighter_than(image: Image, grey: float = 0.5) -> Image:
     """White where x is above the grey, black elsewhere."""
-    return _levels_between(image, 255 * clamp(grey, 0, 1), 256)
+    return cv2.LUT(image, _between(255 * clamp(grey, 0, 1), 256))
 
 
 @from_paper("masklt")
 def darker_than(image: Image, grey: float = 0.5) -> Image:
     """White where x is below the grey, black elsewhere."""
-    return _levels_between(image, -1, 255 * clamp(grey, 0, 1))
+    return cv2.LUT(image, _between(-1, 255 * clamp(grey, 0, 1)))
 
 
 @from_paper("maskeqt")
 def at_grey(image: Image, grey: float = 0.5) -> Image:
     """White where x is the level nearest to the grey, black elsewhere."""
-    level = np.rint(255 * clamp(grey, 0, 1))
-    return _levels_between(image, level - 1, level + 1)
+    level = round(255 * clamp(grey, 0, 1), 0)
+    return cv2.LUT(image, _between(level - 1, level + 1))
 
 
 @from_paper("notmaskbycolor")
 def near_grey(image: Image, grey: float) -> Image:
     """White where x is less than one level from the grey, black elsewhere."""
     level = 255 * clamp(grey, 0, 1)
-    return _levels_between(image, level - 1, level + 1)
+    return cv2.LUT(image, _between(level - 1, level + 1))
 
 
 @from_paper("notmaskfromtoh")
@@ -125,12 +124,11 @@ def _band(image: Image, axis: int, first: float, last: float, keep: bool) -> Ima
     return masked
 
 
-def _levels_between(image: Image, low: float, high: float) -> Image:
-    """White strictly between two levels. The slack keeps 255 * (v / 255) equal to v."""
-    if low != low or high != high:
-        return black(image)
-    lowest, highest = math.floor(low + 1e-9) + 1, math.ceil(high - 1e-9) - 1
-    return cv2.inRange(image, (lowest,), (highest,))  # type: ignore[call-overload]
+@lru_cache(maxsize=4096)
+def _between(low: float, high: float) -> np.ndarray:
+    """A table that is white strictly between two levels. The slack absorbs rounding errors."""
+    levels = np.arange(256)
+    return np.where((levels > low + 1e-9) & (levels < high - 1e-9), 255, 0).astype(np.uint8)
 
 
 def _window_sums(image: Image, side: int) -> np.ndarray:

@@ -33,6 +33,8 @@ class Console:
         room = len(origin) // 4 * 4 + _STATE_ROOM
         self._origin = np.frombuffer(origin.ljust(room, b"\0"), np.uint32)
         self._first = self._current = self._state()
+        self.reset_frames: int = self._ale.getEpisodeFrameNumber()
+        """What a reset uses of the frame cap: some games press buttons to get going."""
 
     def wait(self, seed: int) -> int:
         """How many NOOP frames the stock stack plays after a reset with `seed`."""
@@ -54,7 +56,7 @@ class Console:
             self._restore(state)
         self._current = b"?"  # Ctrl-C may leave the emulator anywhere.
         ale, (newest, previous) = self._ale, self._screens
-        reward = 0
+        reward, over = 0, False
         for index, action in enumerate(move):
             reward += ale.act(self._buttons[action])
             if over := ale.game_over():

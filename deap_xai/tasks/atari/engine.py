@@ -110,13 +110,15 @@ class Engine:
     ) -> Played:
         decide = self._decider(graph, watch)
         step, trim, moves = self.transitions.step, self.nodes.trim, _moves(env_actions)
-        wait = self.transitions.console.wait(seed)
+        console = self.transitions.console
+        wait = console.wait(seed)
         state, (id1, frame1, _) = self.transitions.start(wait)
         state, (id4, frame4, _), _, _ = step(state, (0, 0, 0, 0))
         id2, id3, frame2, frame3 = id1, id1, frame1, frame1
-        _, actions, rewards, watched = played = Played(wait + 4, [], [], [])
-        held = 0
-        remaining = range(max_frames - played.first_frame, 0, -4)
+        first_frame, held = console.reset_frames + wait + 4, 0
+        _, actions, rewards, watched = played = Played(first_frame, [], [], [])
+        # As on the stock stack, a cap that has already passed leaves one decision and no frame.
+        remaining = range(max_frames - first_frame, 0, -4) or [0]
         for left, lag in zip(remaining, _lags(seed, sticky, len(remaining)), strict=False):
             action, values = decide(id1, id2, id3, id4, frame1, frame2, frame3, frame4)
             move = moves[held][action][lag]

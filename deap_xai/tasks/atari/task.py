@@ -15,11 +15,11 @@ from deap_xai.core.episodes import Episodes, Trace
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.model import Model
 from deap_xai.core.source import Source
-from deap_xai.core.task import Task
 from deap_xai.mage import Graph, Image, Schema, parse_graph, step_function
 from deap_xai.mage.entropy import entropies, readings
+from deap_xai.mage.schema import GraphTask
 from deap_xai.tasks.atari.console import Crop
-from deap_xai.tasks.atari.engine import Played, shared_engine
+from deap_xai.tasks.atari.engine import Engine, Played, shared_engine
 from deap_xai.tasks.atari.games import find_game, games
 from deap_xai.tasks.atari.protocol import SIDE, action_names, atari_env
 
@@ -56,7 +56,7 @@ class AtariOptions(Model):
         return crop
 
 
-class Atari(Task):
+class Atari(GraphTask):
     """A game of ale-py, played from its last four frames on the stock Gymnasium stack."""
 
     options: AtariOptions
@@ -88,7 +88,8 @@ class Atari(Task):
         return observation[:, top:bottom, left:right]
 
     def play(self, program: Graph, seeds: Sequence[int], *, counters: bool = False) -> Episodes:
-        watch = readings(self._checked(program)) if counters else []
+        self._check(program)
+        watch = readings(program) if counters else []
         episodes = Episodes(list(seeds), {"return": [], "steps": []}, [], {})
         for seed in seeds:
             with _EMULATOR:
@@ -104,13 +105,15 @@ class Atari(Task):
         return episodes
 
     def trace(self, program: Graph, seed: int) -> Trace:
+        self._check(program)
         with _EMULATOR:
-            steps = list(self._stock_steps(self._checked(program), seed, []))
+            steps = list(self._stock_steps(program, seed, []))
         _, states, actions, rewards, _ = map(list, zip(*steps, strict=True))
         return Trace(seed, states, actions, rewards)
 
     def act(self, program: Graph, trace: Trace) -> list[int]:
-        step = step_function(self._checked(program))
+        self._check(program)
+        step = step_function(program)
         return [step(*self.inputs(state)) for state in trace.states]
 
     def make_env(self, render_mode: str | None = None) -> gymnasium.Env[Any, Any]:
@@ -150,13 +153,12 @@ class Atari(Task):
     def _env(self) -> gymnasium.Env[Any, Any]:
         return self.make_env()
 
-    def _checked(self, program: Any) -> Graph:
+    def _check(self, program: Any) -> None:
         if not isinstance(program, Graph) or program.schema.inputs != self.schema.inputs:
             raise UserError(f"{self.name} is played by graphs that read {', '.join(FRAMES)}")
         if program.schema.actions != self.actions:
             theirs, ours = ", ".join(program.schema.actions), ", ".join(self.actions)
             raise UserError(f"this graph chooses from {theirs}, but {self.name} here has {ours}")
-        return program
 
 
 class SearchedAtari(Atari):
@@ -174,7 +176,7 @@ class SearchedAtari(Atari):
         return type(self)(stock, self.cache_mb)
 
     @property
-    def engine(self) -> Any:
+    def engine(self) -> Engine:
         """This process's engine for the game."""
         return shared_engine(self.name, self.options.crop, self._capacity)
 

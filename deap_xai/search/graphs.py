@@ -1,0 +1,105 @@
+"""The settings, presets and toolbox of a search over MAGE graphs."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from deap import base
+from pydantic import Field
+
+from deap_xai.core.errors import UserError
+from deap_xai.mage import Graph, mutate_constant, mutate_node, random_graph
+from deap_xai.mage.schema import MAX_NODES, PAPER_CONSTANTS, GraphTask
+from deap_xai.search.settings import Settings, merged
+from deap_xai.search.toolbox import assemble
+from deap_xai.search.variation import Operator
+from deap_xai.tasks.atari.games import games
+
+MUTATORS: dict[str, Operator] = {"node": mutate_node, "constant": mutate_constant}
+
+
+class GraphSettings(Settings):
+    functions: list[str] = Field(description="The functions that new genes may call.")
+    constants: list[float] = Field(description="The numbers that new genes may read.")
+    columns: int = Field(100, gt=0, le=MAX_NODES, description="The nodes on each chromosome.")
+    growing_episodes: bool = Field(False, description="Use the paper's short early episodes.")
+
+
+SETTINGS = GraphSettings
+
+_PAPER: dict[str, Any] = {
+    "options": {"sticky": 0.0, "max_frames": 36_000},
+    "generations": 2500,
+    "minutes": 200 * 60,
+    "initial": 8,
+    "offspring": 28,
+    "elites": 8,
+    "parents": 8,
+    "tournament": 3,
+    "ranking": ["return_with_entropy"],
+    "mutators": {"node": 1},
+    "distinct": False,
+    "episodes": 3,
+}
+_GROWING_EPISODES = [
+    {"until": 500, "options": {"max_frames": 600}},
+    {"until": 1500, "options": {"max_frames": 2000}},
+]
+_DEFAULT: dict[str, Any] = {
+    "minutes": 10,
+    "initial": 64,
+    "offspring": 28,
+    "elites": 8,
+    "parents": 8,
+    "tournament": 3,
+    "ranking": ["mean(return)"],
+    "mutators": {"node": 4, "constant": 1},
+    "episodes": 8,
+    "fresh_seeds": 2,
+    "race": [2],
+    "validation_episodes": 30,
+}
+# Seeds stay, so that the engine keeps finding the parents' paths.
+_ATARI: dict[str, Any] = {
+    "options": {"max_frames": 36_000},
+    "ranking": ["return_with_entropy"],
+    "episodes": 4,
+    "fresh_seeds": 0,
+    "race": [1],
+    "stages": [{"until": 10, "options": {"max_frames": 3000}}],
+    "validation_episodes": 4,
+}
+
+
+def preset(task: GraphTask, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The preset `name`. Both offer the user's own functions too."""
+    functions = task.schema.functions
+    library = list(task.schema.library)
+    if name == "paper":
+        if task.name not in games():
+            raise UserError(f"the paper preset for graphs is for Atari games, not {task.name}")
+        library = [f for f in library if functions[f].paper_name or not functions[f].shipped]
+        layers = [_PAPER, {"constants": PAPER_CONSTANTS}]
+    else:
+        layers = [_DEFAULT, {"constants": task.schema.constants}]
+        layers += [_ATARI] if task.name in games() else []
+    if given.get("growing_episodes"):
+        layers.append({"stages": _GROWING_EPISODES})
+    return merged(*layers, {"functions": library})
+
+
+def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:
+    if settings.growing_episodes and not settings.stages:
+        raise UserError("growing_episodes fills in the setting stages; remove `stages = []`")
+    schema = task.schema.replace(
+        library=settings.functions, constants=settings.constants, columns=settings.columns
+    )
+    return assemble(
+        task,
+        settings,
+        space=schema,
+        individual=partial(random_graph, schema),
+        restore=partial(Graph.restore, schema),
+        mutators=MUTATORS,
+        crossovers={},
+    )
