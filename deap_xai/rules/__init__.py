@@ -12,6 +12,7 @@ from deap_xai.rules.operators import (
     replace_test,
     resize,
     rotate,
+    swap_field,
 )
 from deap_xai.rules.tuning import add_term, blend, drop_term, swap_term, tune
 
@@ -30,6 +31,7 @@ __all__ = [
     "replace_test",
     "resize",
     "rotate",
+    "swap_field",
     "swap_term",
     "tune",
 ]

@@ -5,7 +5,9 @@ language's size limit is not made.
 """
 
 import random
+from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from deap_xai.rules.language import Language
@@ -14,24 +16,20 @@ from deap_xai.rules.sites import Kind, Path, part, sites, with_part
 
 # The original's nominal rate of 0.3, which its framework takes the cube root of.
 PERSISTENCE = 0.3 ** (1 / 3)
+_SUBTREES: tuple[Kind, ...] = ("entry", "clauses", "clause", "test", "number", "flag", "formula")
 
 
 def change_value(individual: RuleList, language: Language) -> tuple[RuleList]:
-    """Redraw some values: directions, properties, comparison signs or Boolean constants."""
+    """Redraw some values: directions, comparison signs or Boolean constants."""
 
-    def changed(kind: Kind, value: Any) -> Any:
+    def redrawn(kind: Kind, value: Any) -> Any:
         if kind == "direction":
             return language.random_action()
         if kind == "negation":
-            return not value
-        if kind == "operator":
-            return {"<": ">", ">": "<", "==": "!=", "!=": "=="}[value]
-        current = language.vocabulary.by_signature[value.name, len(value.arguments)]
-        new = language.random_atom(random.choice(language.like(current) or [current]))
-        return new._replace(arguments=(value.arguments + new.arguments)[: len(new.arguments)])
+            return random.random() < 0.5
+        return random.choice(("<", ">") if value in "<>" else ("==", "!="))
 
-    kinds: tuple[Kind, ...] = ("direction", "negation", "operator", "number", "flag")
-    return _edit_some(individual, kinds, changed)
+    return _edit_some(individual, ("direction", "negation", "operator"), redrawn)
 
 
 def increment(individual: RuleList, language: Language) -> tuple[RuleList]:
@@ -46,11 +44,12 @@ def rotate(individual: RuleList, language: Language) -> tuple[RuleList]:
 
 
 def reorder(individual: RuleList, language: Language) -> tuple[RuleList]:
-    """Shuffle some lists: the entries, an entry's clauses or a clause's tests."""
+    """Swap two items in some lists: the entries, an entry's clauses or a clause's tests."""
     for _, path in _some(sites(individual.rules, "list")):
-        items = part(individual.rules, path)
-        shuffled = tuple(random.sample(items, len(items)))
-        individual.become(with_part(individual.rules, path, shuffled))
+        if items := list(part(individual.rules, path)):
+            a, b = random.choices(range(len(items)), k=2)
+            items[a], items[b] = items[b], items[a]
+            individual.become(with_part(individual.rules, path, tuple(items)))
     return (individual,)
 
 
@@ -110,14 +109,22 @@ def align(individual: RuleList) -> RuleList:
 
 def crossover(first: RuleList, second: RuleList, language: Language) -> tuple[RuleList, RuleList]:
     """Exchange two subtrees of one kind."""
-    kinds: tuple[Kind, ...] = ("entry", "clauses", "clause", "test", "number", "flag", "formula")
     default: tuple[Kind, Path] = ("direction", (1,))
-    kind, path = random.choice(sites(first.rules, *kinds) or [default])
+    kind, path = random.choice(sites(first.rules, *_SUBTREES) or [default])
     if matches := sites(second.rules, kind):
-        other_path = random.choice(matches)[1]
-        mine, theirs = part(first.rules, path), part(second.rules, other_path)
-        adopt(first, with_part(first.rules, path, theirs), language)
-        adopt(second, with_part(second.rules, other_path, mine), language)
+        _exchange(first, path, second, random.choice(matches)[1], language)
+    return first, second
+
+
+def swap_field(first: RuleList, second: RuleList, language: Language) -> tuple[RuleList, RuleList]:
+    """The original crossover: draw a field of the grammar that both have, and exchange one of each.
+
+    Most fields hold a single direction, so this changes less than `crossover` does.
+    """
+    mine, theirs = _fields(first.rules), _fields(second.rules)
+    if shared := [field for field in mine if field in theirs]:
+        field = random.choice(shared)
+        _exchange(first, random.choice(mine[field]), second, random.choice(theirs[field]), language)
     return first, second
 
 
@@ -139,6 +146,26 @@ def favoured_path(test: Test) -> Path | None:
             if wanted_high and atom and atom.arguments and atom.arguments[0] != MOVE:
                 return side, index, 1, 1, 0
     return None
+
+
+def _exchange(one: RuleList, here: Path, other: RuleList, there: Path, language: Language) -> None:
+    given, taken = part(one.rules, here), part(other.rules, there)
+    if given != taken:
+        adopt(one, with_part(one.rules, here, taken), language)
+        adopt(other, with_part(other.rules, there, given), language)
+
+
+@lru_cache(maxsize=256)  # Survivors are parents again and again.
+def _fields(rules: Rules) -> dict[Any, list[Path]]:
+    """The sites of each field. Each side of a comparison, and each argument, is its own."""
+    fields = defaultdict(list)
+    for kind, path in sites(rules, *_SUBTREES, "direction", "operator", "negation"):
+        field: Any = kind, len(path), path[5:6]
+        if kind == "direction" and len(path) > 3:
+            atom = part(rules, path[:-2])
+            field = atom.name, len(atom.arguments), path[-1]
+        fields[field].append(path)
+    return fields
 
 
 def _aligned(test: Comparison | Flag, action: str) -> Test:

@@ -44,7 +44,11 @@ MUTATORS: dict[str, Operator] = {
         entropy_guided,
     )
 }
-CROSSOVERS: dict[str, Operator] = {"subtree": operators.crossover, "blend": tuning.blend}
+CROSSOVERS: dict[str, Operator] = {
+    "subtree": operators.crossover,
+    "field": operators.swap_field,
+    "blend": tuning.blend,
+}
 
 
 class RuleSettings(Settings):
@@ -72,7 +76,7 @@ _PAPER: dict[str, Any] = {
     "mutators": dict.fromkeys(("change_value", "increment", "resize", "reorder", "rotate"), 1)
     | {"first_direction": 0},
     "mutation_rate": operators.PERSISTENCE,
-    "crossovers": {"subtree": 1},
+    "crossovers": {"field": 1},
     "crossover_rate": 0.4,
     "distinct": False,
     "episodes": 6,

@@ -39,7 +39,7 @@ def test_limits_and_text_hold_through_10000_variations(language):
         if step % 4:
             random.choice(ORIGINAL + EXTRA + TUNING)(pair[step % 2], language)
         else:
-            random.choice([rules.crossover, rules.blend])(*pair, language)
+            random.choice([rules.crossover, rules.swap_field, rules.blend])(*pair, language)
         sizes |= {each.size for each in pair}
         if step % 20 == 0:
             assert read(str(pair[0])) == pair[0]
@@ -113,6 +113,18 @@ def test_crossover_moves_material_without_making_any(seed):
     before = sorted(atom for each in pair for atom in each.atoms())
     rules.crossover(*pair, rules.Language(TASK, max_size=100))
     assert sorted(atom for each in pair for atom in each.atoms()) == before
+
+
+def test_swap_field_exchanges_like_for_like():
+    random.seed(0)
+    parents = one_entry("can_move(up, up)", "up"), one_entry("can_move(left, right)", "left")
+    assert {rules.swap_field(*deepcopy(parents), PAPER)[0] for _ in range(300)} == {
+        *parents,
+        one_entry("can_move(left, up)", "up"),
+        one_entry("can_move(up, right)", "up"),
+        one_entry("can_move(left, right)", "up"),
+        one_entry("can_move(up, up)", "left"),
+    }
 
 
 def test_increment_turns_directions_one_step_clockwise():
