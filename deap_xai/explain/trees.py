@@ -1,0 +1,87 @@
+"""Policies as labelled, ordered trees."""
+
+from typing import NamedTuple
+
+from deap_xai.core.errors import UserError
+from deap_xai.core.individual import Individual
+from deap_xai.mage.genome import Argument
+from deap_xai.mage.graph import Graph, argument_text
+from deap_xai.rules.model import Action, Best, RuleList
+from deap_xai.rules.printing import literal_text, sum_text
+
+MAX_NODES = 1000
+
+
+class Tree(NamedTuple):
+    """Nodes in reading order (each before its children). The root's parent is -1."""
+
+    labels: list[str]
+    parents: list[int]
+
+    @property
+    def size(self) -> int:
+        return len(self.labels)
+
+    def add(self, label: str, parent: int) -> int:
+        """Append a node, and give its index."""
+        self.labels.append(label)
+        self.parents.append(parent)
+        return self.size - 1
+
+
+def tree_of(program: Individual) -> Tree:
+    """The tree of a rule list or a graph, as it is written."""
+    tree = Tree([], [])
+    if isinstance(program, Graph):
+        _add_graph(tree, program)
+    else:
+        assert isinstance(program, RuleList)
+        _add_rules(tree, program)
+    if tree.size > MAX_NODES:
+        raise UserError(
+            f"this policy's tree has {tree.size:,} nodes, and tree distances take at most "
+            f"{MAX_NODES:,}; simplify it first"
+        )
+    return tree
+
+
+def _add_rules(tree: Tree, rules: RuleList) -> None:
+    root = tree.add("policy", -1)
+    for clauses, action in rules.entries:
+        entry = tree.add(_action_label(action), root)
+        condition = tree.add("or", entry)
+        for clause in clauses:
+            conjunction = tree.add("and", condition)
+            for test in clause:
+                tree.add(literal_text(test), conjunction)
+        _add_terms(tree, action, entry)
+    _add_terms(tree, rules.default, tree.add(f"else {_action_label(rules.default)}", root))
+
+
+def _action_label(action: Action) -> str:
+    return action if isinstance(action, str) else f"best, lookahead {action.lookahead}"
+
+
+def _add_terms(tree: Tree, action: Action, parent: int) -> None:
+    if isinstance(action, Best):
+        for term in sorted(action.formula, key=lambda term: (term.atom or (), term.weight)):
+            tree.add(sum_text((term,)), parent)
+
+
+def _add_graph(tree: Tree, graph: Graph) -> None:
+    """A shared node is expanded where it is first read, and is a leaf `^function` afterwards."""
+    nodes = {node.name: node for node in graph.nodes}
+    expanded = set()
+    root = tree.add("argmax", -1)
+    for action, output in zip(graph.schema.actions, graph.outputs, strict=True):
+        pending: list[tuple[Argument, int]] = [(output, tree.add(action, root))]
+        while pending:
+            argument, parent = pending.pop()
+            if not isinstance(argument, str) or argument not in nodes:
+                tree.add(argument_text(argument), parent)
+            elif argument in expanded:
+                tree.add(f"^{nodes[argument].function}", parent)
+            else:
+                expanded.add(argument)
+                index = tree.add(nodes[argument].function, parent)
+                pending += [(each, index) for each in reversed(nodes[argument].arguments)]
