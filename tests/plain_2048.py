@@ -76,8 +76,14 @@ def grain(line):
     return min(rises, sum(a - b for a, b in neighbours(line) if a > b))
 
 
-def over_lines(function):
-    return lambda board: sum(map(function, board + columns(board)))
+def over_levels(function):
+    return lambda board: sum(function(list(map(level, line))) for line in board + columns(board))
+
+
+def over_pairs(function):
+    return over_levels(
+        lambda line: sum(function(*pair) for pair in neighbours([n for n in line if n]))
+    )
 
 
 def largest_among(rows_and_columns):
@@ -97,14 +103,33 @@ STATE_PROPERTIES = {
     "largest_in_corner": largest_among(all),
     "largest_at_side": largest_among(any),
     "empty_cells": lambda board: len(empty(board)),
-    "merges": over_lines(lambda line: sum(a == b for a, b in neighbours([t for t in line if t]))),
-    "roughness": over_lines(
-        lambda line: sum(abs(a - b) for a, b in neighbours([level(t) for t in line if t]))
+    "clutter": lambda board: sum(level(tile) for row in board for tile in row),
+    "mass": lambda board: sum(level(tile) ** 2 for row in board for tile in row),
+    "merges": over_pairs(lambda a, b: a == b),
+    "merge_mass": over_pairs(lambda a, b: a * b if a == b else 0),
+    "near_merges": over_pairs(lambda a, b: a * (b == a + 1) + b * (a == b + 1)),
+    "roughness": over_pairs(lambda a, b: abs(a - b)),
+    "steepness": over_levels(lambda line: sum(abs(a - b) for a, b in neighbours(line))),
+    "mass_steepness": over_levels(lambda line: sum(abs(a**2 - b**2) for a, b in neighbours(line))),
+    "disorder": over_levels(grain),
+    "mass_disorder": over_levels(lambda line: grain([each**2 for each in line])),
+    "unsorted_clutter": over_levels(
+        lambda line: sum(line) * (sorted(line) not in (line, line[::-1]))
     ),
-    "value_roughness": over_lines(lambda line: sum(abs(a - b) for a, b in neighbours(line))),
-    "disorder": over_lines(lambda line: grain([level(tile) for tile in line])),
-    "value_disorder": over_lines(grain),
-    "corner_value": lambda board: board[0][0] + board[0][3] + board[3][0] + board[3][3],
+    "anchored_lines": over_levels(lambda line: any(line) and max(line) in (line[0], line[-1])),
+    "split_pairs": over_levels(
+        lambda line: sum(
+            line[i]
+            for i in range(4)
+            for j in range(i, 4)
+            if line[i] == line[j] and any(line[i + 1 : j])
+        )
+    ),
+    "rim_mass": lambda board: sum(
+        level(board[r][c]) ** 2 * ((r in (0, 3)) + (c in (0, 3)))
+        for r in range(4)
+        for c in range(4)
+    ),
 }
 
 

@@ -27,7 +27,7 @@ def choose(
     state: Generation, player: Player, ranking: Ranking, settings: Settings
 ) -> tuple[Finalist, list[Finalist]]:
     """The champion, and the best policy of each size, smallest first."""
-    leaders = [state.leader, *state.population[: settings.elites]]
+    leaders = [state.leader, *state.population[: max(settings.elites, settings.parents)]]
     candidates = list(dict.fromkeys([*leaders, *trade_offs(state.front)]))
     count = settings.validation_episodes
     if not count:

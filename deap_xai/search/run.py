@@ -57,6 +57,11 @@ def run(
             if saved := folder.read_checkpoint():
                 _require_same(saved["search"], identity, folder)
                 state = checkpoint.decode(saved, parts.restore, state.hall_of_fame)
+            if settings.generations is not None and settings.generations < state.number:
+                raise UserError(
+                    f"{folder.path} has run {state.number} generations already; "
+                    f"generations is the total, so {settings.generations} is too few"
+                )
             folder.write_config(settings)
         state, stopped_by = _search(search, state, observer, folder, identity)
         log.info("Choosing the champion and playing its held-out episodes")

@@ -86,9 +86,12 @@ def score_together(
     skipped = generation * min(settings.fresh_seeds, settings.episodes)
     # Newest first: the early rounds use seeds that no parent was chosen on.
     seeds = training_seeds(settings.seed, settings.episodes, skipped)[::-1]
+    # Early differences are large, and few episodes show them.
+    share = 8 ** (generation / settings.warm_up - 1) if generation < settings.warm_up else 1
+    seeds = seeds[: ceil(share * len(seeds))]
     racing = offspring
     played: dict[int, Episodes] = {}
-    for count in (count for count in settings.race if count < len(seeds)):
+    for count in (ceil(share * count) for count in settings.race if count < settings.episodes):
         trial = player.play(racing, seeds[:count])
         played |= dict(zip(map(id, racing), trial, strict=True))
         for child, episodes in zip(racing, trial, strict=True):

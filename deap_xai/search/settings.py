@@ -69,6 +69,9 @@ class Settings(Model):
     fresh_seeds: NonNegativeInt = Field(0, description="Shared seeds replaced in each generation.")
     race: list[PositiveInt] = Field([], description="Episode counts at which weak children stop.")
     race_keep: float = Field(1 / 3, gt=0, le=1, description="The share that plays on each time.")
+    warm_up: NonNegativeInt = Field(
+        0, description="Generations in which episode counts grow from an eighth to the whole."
+    )
     stages: list[Stage] = Field([], description="Task options for the early generations.")
     validation_episodes: int = Field(
         0, ge=0, le=_MOST, description="Episodes that choose the champion; with 0, the leader is."
@@ -110,8 +113,8 @@ class Settings(Model):
             raise ValueError("mutators needs at least one chance above zero")
         if self.crossover_rate and not any(self.crossovers.values()):
             raise ValueError("crossover_rate is above zero, but crossovers offers none")
-        if not self.shared_seeds and (self.race or self.selection == "lexicase"):
-            raise ValueError("racing and lexicase selection need shared_seeds = true")
+        if not self.shared_seeds and (self.race or self.warm_up or self.selection == "lexicase"):
+            raise ValueError("race, warm_up and lexicase selection need shared_seeds = true")
         return self
 
 

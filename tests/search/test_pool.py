@@ -48,5 +48,5 @@ def test_short_work_starts_no_process():
 def test_what_cannot_travel_gives_a_named_error():
     stuck = Portable()
     stuck.lock = threading.Lock()
-    with Pool(2) as pool, pytest.raises(UserError, match="cannot be sent to a worker.*lock"):
+    with Pool(2) as pool, pytest.raises(UserError, match=r"cannot be sent to a worker.*lock"):
         pool.map(id, [stuck])

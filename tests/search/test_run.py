@@ -203,6 +203,8 @@ def test_folders_are_never_overwritten_or_shared(tmp_path):
         resume(run)
     with pytest.raises(UserError, match="was run with offspring = 12"):
         resume(run, offspring=13)
+    with pytest.raises(UserError, match="generations is the total"):
+        resume(run, generations=0)
     with pytest.raises(UserError, match="cannot write to the folder"):
         evolve("2048", out=run / "best.policy" / "inner", **PAPER)
     with pytest.raises(UserError, match="holds no run"):

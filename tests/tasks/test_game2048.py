@@ -19,7 +19,7 @@ from tests.rule_samples import arbitrary, grown
 
 TASK = make_task("2048")
 STRICT = make_task("2048", illegal_move="ends_game", stop_at=2048)
-FORMULA = "score_gain(move) - 0.5 * value_roughness(move) + 3.25 * empty_cells(move)"
+FORMULA = "score_gain(move) - 0.5 * mass_steepness(move) + 3.25 * empty_cells(move)"
 tiles = st.sampled_from([0, 0, 2, 2, 4, 8, 16, 128, 1024, 8192])
 boards = st.lists(st.lists(tiles, min_size=4, max_size=4), min_size=4, max_size=4)
 
@@ -226,7 +226,7 @@ def test_a_property_that_goes_wrong_is_reported(scratch_registry):
     task = make_task("2048")
     with pytest.raises(UserError, match="per_gap raised ZeroDivisionError"):
         task.play(read("action = best(per_gap(move))", task), range(3))
-    with pytest.raises(UserError, match="half returned 0.0"):
+    with pytest.raises(UserError, match=r"half returned 0\.0"):
         task.move_values(Best(alone(Atom("half", ("move",)))), trace_of([np.eye(4, dtype=int) * 2]))
     with pytest.raises(UserError, match="taken"):
         deap_xai.line_property(STATE_PROPERTIES["roughness"].function)

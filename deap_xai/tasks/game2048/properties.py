@@ -5,7 +5,8 @@ Each is asked of the present board (`roughness`) or of the board after a move (`
 
 import inspect
 import keyword
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -108,15 +109,30 @@ def largest_at_side(board: Board) -> bool:
     return max(board[0].max(), board[3].max(), board[:, 0].max(), board[:, 3].max()) == board.max()
 
 
+@cache
 def levels(line: Line) -> list[int]:
     """Each tile's power of two, 0 for empty."""
-    return [max(0, tile.bit_length() - 1) for tile in line]
+    return [(tile // 2).bit_length() for tile in line]
+
+
+def masses(line: Line) -> list[int]:
+    """Each tile's level squared, so that large tiles count more without drowning the rest."""
+    return [level * level for level in levels(line)]
+
+
+def climb(line: Line) -> int:
+    """The summed differences between the four cells of a line."""
+    return abs(line[0] - line[1]) + abs(line[1] - line[2]) + abs(line[2] - line[3])
 
 
 def against_the_grain(line: Line) -> int:
     """The summed rises or the summed falls along a line, whichever is less."""
-    steps = [second - first for first, second in pairwise(line)]
-    return (sum(map(abs, steps)) - abs(sum(steps))) // 2
+    return (climb(line) - abs(line[0] - line[3])) // 2
+
+
+def neighbours(line: Line) -> Iterator[tuple[int, int]]:
+    """The levels of each two tiles that have no tile between them."""
+    return pairwise(filter(None, levels(line)))
 
 
 @_built_in(halved=True)
@@ -125,37 +141,86 @@ def empty_cells(line: Line) -> int:
     return line.count(0)
 
 
+@_built_in(halved=True)
+def clutter(line: Line) -> int:
+    """The summed levels of all tiles; a tile's level is its power of two. Merging lowers it."""
+    return sum(levels(line))
+
+
+@_built_in(halved=True)
+def mass(line: Line) -> int:
+    """The summed masses of all tiles; a tile's mass is its level squared."""
+    return sum(masses(line))
+
+
 @line_property
 def merges(line: Line) -> int:
-    """The number of pairs of equal tiles with nothing between them."""
-    return sum(first == second for first, second in pairwise(tile for tile in line if tile))
+    """The number of pairs of equal tiles with no tile between them."""
+    return sum(first == second for first, second in neighbours(line))
+
+
+@line_property
+def merge_mass(line: Line) -> int:
+    """The summed masses of the tiles that could merge, one from each pair."""
+    return sum(first * first for first, second in neighbours(line) if first == second)
+
+
+@line_property
+def near_merges(line: Line) -> int:
+    """The level of each tile that neighbours its double, summed."""
+    return sum(min(pair) for pair in neighbours(line) if abs(pair[0] - pair[1]) == 1)
 
 
 @line_property
 def roughness(line: Line) -> int:
-    """The summed differences in level (power of two) between neighbouring tiles, gaps ignored."""
-    return sum(abs(a - b) for a, b in pairwise(level for level in levels(line) if level))
+    """The summed differences in level between neighbouring tiles, gaps ignored."""
+    return sum(abs(first - second) for first, second in neighbours(line))
 
 
 @line_property
-def value_roughness(line: Line) -> int:
-    """The summed differences in value between neighbouring cells."""
-    return sum(abs(first - second) for first, second in pairwise(line))
+def steepness(line: Line) -> int:
+    """The summed differences in level between neighbouring cells, empty ones included."""
+    return climb(levels(line))
+
+
+@line_property
+def mass_steepness(line: Line) -> int:
+    """The summed differences in mass between neighbouring cells."""
+    return climb(masses(line))
 
 
 @line_property
 def disorder(line: Line) -> int:
-    """How far, in levels, the lines are from only rising or only falling."""
+    """How far, in levels, the rows and columns are from only rising or only falling."""
     return against_the_grain(levels(line))
 
 
 @line_property
-def value_disorder(line: Line) -> int:
-    """How far, in tile values, the lines are from only rising or only falling."""
-    return against_the_grain(line)
+def mass_disorder(line: Line) -> int:
+    """How far, in mass, the rows and columns are from only rising or only falling."""
+    return against_the_grain(masses(line))
 
 
-@_built_in(rim_only=True, halved=True)
-def corner_value(line: Line) -> int:
-    """The summed tiles in the four corners."""
-    return line[0] + line[3]
+@line_property
+def unsorted_clutter(line: Line) -> int:
+    """The summed levels in the rows and columns that both rise and fall."""
+    return sum(levels(line)) if against_the_grain(line) else 0
+
+
+@line_property
+def anchored_lines(line: Line) -> int:
+    """The number of rows and columns that have their largest tile at an end."""
+    return int(max(line[0], line[3]) == max(line) > 0)
+
+
+@line_property
+def split_pairs(line: Line) -> int:
+    """The level of each pair of equal tiles in a line with another tile between them, summed."""
+    tiles = list(filter(None, levels(line)))
+    return sum(level * tiles[index + 2 :].count(level) for index, level in enumerate(tiles[:2]))
+
+
+@_built_in(rim_only=True)
+def rim_mass(line: Line) -> int:
+    """The summed masses along the four sides, so corners count twice."""
+    return sum(masses(line))
