@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from deap_xai.report.study_page import study_page
 from deap_xai.report.study_text import as_csv, as_latex, as_markdown
 from deap_xai.study.folder import StudyFolder
 from deap_xai.study.results import SPLITS, Study
@@ -15,6 +16,7 @@ _FILES: dict[str, Callable[[Study], str]] = {
     "curves.csv": lambda study: as_csv(study.curves),
     "tables.md": lambda study: as_markdown(tables(study), notes(study)),
     "tables.tex": lambda study: as_latex(tables(study), notes(study)),
+    "report.html": study_page,
 }
 
 

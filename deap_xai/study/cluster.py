@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
+import cloudpickle
+
 from deap_xai.core.errors import UserError
 from deap_xai.search.pool import Pool
 
@@ -43,7 +45,9 @@ class Cluster:
 
         if not self._client.nthreads():
             log.info("The cluster has no workers yet; waiting for them")
-        self._futures = self._client.map(partial(_apart, function), items, key="run", pure=False)
+        # As bytes, so that neither the scheduler nor a worker's own process loads the user's code.
+        parcels = [cloudpickle.dumps(partial(function, item)) for item in items]
+        self._futures = self._client.map(_apart, parcels, key="run", pure=False)
         index_of = {future.key: index for index, future in enumerate(self._futures)}
         for future in as_completed(self._futures, loop=self._client.loop):
             try:
@@ -51,7 +55,7 @@ class Cluster:
             except Exception as error:
                 if future.status != "error":
                     raise UserError("lost the Dask scheduler; the same command goes on") from None
-                result = UserError(f"on the cluster: {error!s:.1000}")
+                result = UserError(f"on the cluster: {str(error)[-1000:]}")
             future.release()
             yield index_of[future.key], result
 
@@ -65,8 +69,8 @@ class Cluster:
             self._client.close()
 
 
-def _apart(function: Callable[[Any], Any], item: Any) -> Any:
-    """`function(item)`, in a process that this thread of a Dask worker keeps for itself.
+def _apart(parcel: bytes) -> Any:
+    """Make a pickled call, in a process that this thread of a Dask worker keeps for itself.
 
     In the worker's own process, Dask and other runs would draw from the random generator that
     the search has seeded, and a crash would take the worker down.
@@ -74,4 +78,4 @@ def _apart(function: Callable[[Any], Any], item: Any) -> Any:
     if not hasattr(_this_thread, "pool"):
         multiprocessing.current_process().daemon = False  # A daemon may not have children.
         _this_thread.pool = Pool(2)  # One item starts one process; `Pool(1)` would start none.
-    return _this_thread.pool.map(function, [item])[0]
+    return _this_thread.pool.map(lambda each: cloudpickle.loads(each)(), [parcel])[0]

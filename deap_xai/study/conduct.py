@@ -40,7 +40,7 @@ def conduct(
     missing = [run for run in wanted if run not in records]
     log.info("Runs to do: %d; already in %s: %d", len(missing), folder.path, len(records))
     errors = {}
-    jobs = [Job(by_key[key].recipe.parcel, seed) for key, seed in missing]
+    jobs = [Job(by_key[key].recipe, seed) for key, seed in missing]
     for count, (index, result) in enumerate(executor.completed(perform, jobs) if jobs else (), 1):
         key, seed = missing[index]
         arm = by_key[key]

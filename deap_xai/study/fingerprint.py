@@ -59,7 +59,7 @@ def _parts(value: Any) -> Any:
         return value
     if isinstance(value, FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        name_or_code = [value.__module__, value.__qualname__]
+        name_or_code: list[Any] = [value.__module__, value.__qualname__]
         if not value.__code__.co_filename.startswith(_LIBRARIES):
             name_or_code = [value.__code__, _referred_to(value)]
         return *name_or_code, value.__defaults__, value.__kwdefaults__, cells

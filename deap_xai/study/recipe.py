@@ -1,10 +1,12 @@
 """All that a run needs but its seed, in a form that travels to any worker."""
 
+import logging
 import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -26,6 +28,7 @@ Record = dict[str, Any]
 Registered = dict[tuple[str, str], dict[str, Any]]
 """Entries of registries, by the module and name of each registry."""
 
+log = logging.getLogger("deap_xai")
 _VERSION = version("deap-xai")
 _REGISTRIES = (
     ("deap_xai.search.variation", "USER_MUTATORS"),
@@ -63,7 +66,11 @@ class Recipe:
         if spec := getattr(task, "spec", None):  # The task's own holds the class, not its path.
             registered[_REGISTRIES[-1]] = {task.name: spec}
         recipe = cls(task, settings, toolbox, registered)
-        recipe.parcel  # noqa: B018
+        try:
+            cloudpickle.dumps(recipe)
+        except Exception as error:
+            cause = error.__cause__ or error
+            raise UserError(f"a run must be able to travel to a worker, but: {cause}") from None
         return recipe
 
     @cached_property
@@ -73,18 +80,9 @@ class Recipe:
         digest = fingerprint((_VERSION, settings, self.toolbox, self.registered))
         return re.sub(r"\W+", "-", self.task.name.lower()) + f"-{digest}"
 
-    @cached_property
-    def parcel(self) -> bytes:
-        """Each run unpacks its own copy, so that none sees what another left in a toolbox."""
-        try:
-            return cloudpickle.dumps((self.task, self.settings, self.toolbox, self.registered))
-        except Exception as error:
-            cause = error.__cause__ or error
-            raise UserError(f"each run needs a pickled copy of your code, but: {cause}") from None
-
 
 class Job(NamedTuple):
-    parcel: bytes
+    recipe: Recipe
     seed: int
     version: str = _VERSION
 
@@ -102,12 +100,15 @@ def perform(job: Job) -> Record | Exception:
 
 
 def _record(job: Job) -> Record:
-    task, settings, toolbox, registered = cloudpickle.loads(job.parcel)
+    recipe, settings = job.recipe, job.recipe.settings.model_copy(update={"seed": job.seed})
+    toolbox = deepcopy(recipe.toolbox)  # No run sees what another left in an operator.
     with ExitStack() as stack:
-        for (module, registry), entries in registered.items():
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)  # One run's notices would drown the study's.
+        for (module, registry), entries in recipe.registered.items():
             stack.enter_context(_added(getattr(import_module(module), registry), entries))
         began = time.perf_counter()
-        result = run(task, settings.model_copy(update={"seed": job.seed}), toolbox=toolbox)
+        result = run(recipe.task, settings, toolbox=toolbox)
     if result.stopped_by == "interrupt":
         raise KeyboardInterrupt  # A run that was cut short is no result.
     records = result.last.records

@@ -67,7 +67,7 @@ class Study:
     @cached_property
     def comparisons(self) -> list[Row]:
         """Each `variant` set `against` another. Holm's family is all the tests of one split."""
-        rows = []
+        rows: list[Row] = []
         for other, outcome in combinations(self._finished, 2):
             if outcome.arm.variant == self.plan.baseline:
                 other, outcome = outcome, other

@@ -2,6 +2,8 @@ import json
 import os
 from statistics import fmean
 
+import gymnasium
+import numpy as np
 import pytest
 from deap import base, tools
 from scipy.stats import mannwhitneyu
@@ -165,3 +167,44 @@ def test_another_folder_is_left_alone(run, tmp_path, name, content, message):
     with pytest.raises(deap_xai.UserError, match=message):
         run(".")
     assert (tmp_path / name).read_text() == content
+
+
+def test_a_users_environment_travels_to_a_worker_with_its_stages(run, monkeypatch):
+    class Guess(gymnasium.Env):
+        observation_space = gymnasium.spaces.Box(-1, 1, (1,))
+        action_space = gymnasium.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            return self.step(0)[0], {}
+
+        def step(self, action):
+            reward = float(action == (getattr(self, "shown", 0) > 0))
+            self.shown = self.np_random.uniform(-1, 1)
+            return np.float32([self.shown]), reward, False, False, {}
+
+    spec = gymnasium.envs.registration.EnvSpec("Guess-v0", Guess, max_episode_steps=5)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    settings = {"generations": 2, "initial": 6, "offspring": 4, "episodes": 2}
+    settings |= {"validation_episodes": 0, "held_out_episodes": 5}
+    settings |= {"stages": [{"until": 1, "options": {"max_steps": 2}}]}
+    variants = {"rules": {}, "graph": {"policy": "mage"}}
+    plan = {"tasks": ["Guess-v0"], "runs": 1, "settings": settings, "variants": variants}
+    study = run(workers=2, **plan)
+    assert (study.computed, study.failures, run(**plan).computed) == (2, [], 0)
+    assert scores(study.folder) == scores(run("serial", **plan).folder)
+
+
+def test_no_run_sees_what_another_left_in_an_operator(run):
+    class Cooling:
+        size = 9
+
+        def __call__(self, individuals, k):
+            self.size = max(1, self.size - 2)
+            return tools.selTournament(individuals, k, self.size)
+
+    toolbox = base.Toolbox()
+    toolbox.register("select", Cooling())
+    variants = {"mine": {"toolbox": toolbox}}
+    alone = run("alone", variants=variants, first_seed=2, runs=1)
+    assert scores(run(variants=variants).folder)[2:] == scores(alone.folder)

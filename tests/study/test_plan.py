@@ -34,7 +34,7 @@ def locked_toolbox():
         ({"variants": {"a": {"start": "nowhere.policy"}}}, "cannot read"),
         ({"variants": {"a": {"start": 3}}}, "start is a policy file"),
         ({"variants": {"a": {"toolbox": "mine"}}}, "a DEAP toolbox"),
-        ({"variants": {"a": {"toolbox": locked_toolbox()}}}, "pickled copy.*lock"),
+        ({"variants": {"a": {"toolbox": locked_toolbox()}}}, "travel to a worker.*lock"),
         ({"variant": {}}, "did you mean 'variants'"),
         ({"generations": 3}, r"under \[settings\]"),
         ({"baseline": "plan"}, "did you mean 'plain'"),
