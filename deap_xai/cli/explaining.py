@@ -174,15 +174,17 @@ def _simplification(result: Figures) -> list[str]:
         for step in result["steps"]
     ]
     lines = [
-        f"The original has size {result['original_size']}. Now: {notes(result)}",
+        f"{notes(result)}\nThe original has size {result['original_size']}.",
         f"On {check['episodes']} fresh episodes, {check['changed_decisions']:,} of "
         f"{check['decisions']:,} actions change.",
-        f"Mean {result['score']}: {number(check['before'])} before, {number(check['after'])} after.",
+        f"Mean {result['score']}: {number(check['before'])}, now {number(check['after'])}.",
         f"Difference: {_estimate(*check['score_difference'].values())}.",
     ]
     if not all(step["exact"] for step in result["steps"]):
         recorded = result["recorded_episodes"]
         lines.insert(1, f"Empirical steps change no action in {recorded} recorded episodes.")
+    if check["changed_decisions"]:
+        lines.append("To keep more of its play, record more --episodes, or use --exact.")
     done = table(["step", "size", "change"], steps) if steps else "Nothing could be removed."
     return [result["policy"].rstrip(), done, "\n".join(lines)]
 

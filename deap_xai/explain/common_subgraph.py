@@ -91,6 +91,6 @@ def _solved(first: Tree, second: Tree, pairs: list[Pair], seconds: float) -> tup
         integrality=is_pair,
         bounds=Bounds(0, 1),
         constraints=LinearConstraint(matrix, ub=np.arange(len(rows)) < len(at_most_one)),
-        options={"time_limit": seconds},
+        options={"time_limit": seconds, "presolve": False},
     )
     return (0 if result.x is None else round(-result.fun)), bool(result.success)

@@ -30,7 +30,7 @@ class Metric:
         return self.measure(individual, individual.fitness.episodes)
 
 
-def tree_diversity(population: Sequence[Individual], pairs: int = 30) -> float:
+def tree_diversity(population: Sequence[Individual], pairs: int = 200) -> float:
     """The mean NTED over at most `pairs` pairs. It leaves the global random state alone."""
     count, generator = len(population), random.Random(0)
     chosen: list[Sequence[int]]

@@ -3,7 +3,9 @@
 Each `@measure` can be logged, or ranked on, by its name.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import chain
 from math import log2
 from typing import Any, NamedTuple
 
@@ -11,7 +13,7 @@ from deap_xai.core.episodes import Episodes
 from deap_xai.core.errors import UserError
 from deap_xai.core.individual import Individual
 from deap_xai.core.measures import measure, needs_counters
-from deap_xai.rules.model import MOVE, Action, Best, Flag, RuleList, Test
+from deap_xai.rules.model import MOVE, Action, Best, Entry, Flag, RuleList, Test
 from deap_xai.rules.operators import favoured_path
 from deap_xai.rules.printing import literal_text, sum_text
 from deap_xai.rules.sites import part
@@ -63,7 +65,7 @@ def weighted_first_action_agreement(rules: RuleList, episodes: Episodes) -> floa
 @needs_counters
 def active_literals(rules: RuleList, episodes: Episodes) -> float:
     """The number of literals that contributed to at least one move."""
-    return sum(moves > 0 for _, _, moves in _contributions(rules, episodes))
+    return sum(each.proportion_calls > 0 for each in literals(rules, episodes))
 
 
 @measure
@@ -154,26 +156,34 @@ def literal_distance(first: Mapping[Any, float], second: Mapping[Any, float]) ->
     return 1 - sum(map(min, pairs)) / union if union else 0.0
 
 
-def _contributions(
-    rules: RuleList, episodes: Episodes
-) -> Iterator[tuple[Test | Best, Action, int]]:
-    """Each literal, its action, and the number of moves that it contributed to."""
-    _require_rules(rules)
-    counts = iter(totals(episodes, "clause_moves"))
-    for clauses, action in rules.entries:
-        for clause, moves in zip(clauses, counts, strict=False):
-            for test in clause:
-                yield test, action, moves
-    for index, action in enumerate(rules.actions):
-        if isinstance(action, Best):
-            yield action, action, totals(episodes, "entries")[index]
-
-
 def _agreeing_moves(rules: RuleList, episodes: Episodes) -> list[int]:
-    return [
+    """The moves that each active, agreeing literal contributed to; negative if it is negated."""
+    _require_rules(rules)
+    counts = totals(episodes, "clause_moves")
+    found = [
         sign * moves
-        for literal, action, moves in _contributions(rules, episodes)
-        if moves and (sign := agreement(literal, action))
+        for signs, moves in zip(chain(*map(_signs, rules.entries)), counts, strict=True)
+        if moves
+        for sign in signs
+    ]
+    return found + [moves for best, moves in _formulas(rules, episodes) if agreement(best, best)]
+
+
+@lru_cache(maxsize=4096)
+def _signs(entry: Entry) -> list[list[int]]:
+    """For each clause, its literals' agreements other than 0. Relatives share most entries."""
+    return [
+        [sign for test in clause if (sign := agreement(test, entry.action))]
+        for clause in entry.clauses
+    ]
+
+
+def _formulas(rules: RuleList, episodes: Episodes) -> list[tuple[Best, int]]:
+    """Each formula that decided a move, and how many."""
+    return [
+        (action, moves)
+        for index, action in enumerate(rules.actions)
+        if isinstance(action, Best) and (moves := totals(episodes, "entries")[index])
     ]
 
 

@@ -66,13 +66,14 @@ def rewrites(graph: Graph, inputs: Sequence[Any]) -> Iterator[Change]:
 
 
 def cuts(graph: Graph, typical: Mapping[str, Any]) -> Iterator[Change]:
-    """`graph` with one node held at its `typical` value, or bypassed; outputs' ends first."""
+    """`graph` with one node held at its `typical` value, or bypassed; the last nodes first."""
     types = graph.schema.inputs | {node.name: node.type for node in graph.nodes}
     for node in reversed(graph.nodes):
         names = (each for each in node.arguments if isinstance(each, str))
         others: list[Argument] = [name for name in names if types[name] == node.type]
-        if _is_writable(node, typical[node.name]):
-            others.insert(0, typical[node.name])
+        if _is_writable(node, value := typical[node.name]):
+            short = [float(f"{value:.2g}")] if node.type == SCALAR else []
+            others = [*short, value, *others]
         for other in dict.fromkeys(others):
             change = f"replaced {node_text(node)} with {argument_text(other)}"
             yield change, _replaced(graph, node, other)

@@ -137,7 +137,7 @@ def _opposites(test: Test) -> set[Test]:
 def _without(rules: RuleList, path: Path) -> RuleList:
     """`rules` without a part. An entry goes with its last clause."""
     siblings = part(rules.rules, path[:-1])
-    if len(path) == 4 and len(siblings) == 1 and path[2] == 0:
+    if len(path) == 4 and len(siblings) == 1:
         return _without(rules, path[:2])
     rest = siblings[: path[-1]] + siblings[path[-1] + 1 :]
     return RuleList(*with_part(rules.rules, path[:-1], rest))

@@ -10,6 +10,8 @@ from deap_xai.rules.model import Action, Best, RuleList
 from deap_xai.rules.printing import literal_text, sum_text
 
 MAX_NODES = 1000
+MAX_DEPTH = 150
+"""The edit distance's time grows with both trees' sizes and depths."""
 
 
 class Tree(NamedTuple):
@@ -37,10 +39,13 @@ def tree_of(program: Individual) -> Tree:
     else:
         assert isinstance(program, RuleList)
         _add_rules(tree, program)
-    if tree.size > MAX_NODES:
+    depths = [1]
+    for parent in tree.parents[1:]:
+        depths.append(depths[parent] + 1)
+    if tree.size > MAX_NODES or max(depths) > MAX_DEPTH:
         raise UserError(
-            f"this policy's tree has {tree.size:,} nodes, and tree distances take at most "
-            f"{MAX_NODES:,}; simplify it first"
+            f"this policy's tree has {tree.size:,} nodes on {max(depths):,} levels, and tree "
+            f"distances take at most {MAX_NODES:,} on {MAX_DEPTH}; simplify it first"
         )
     return tree
 
