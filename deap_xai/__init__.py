@@ -11,6 +11,7 @@ import gymnasium
 _PUBLIC = {
     "api.runs": ("evolve", "resume", "make_toolbox"),
     "api.policies": ("evaluate", "export"),
+    "api.reports": ("write_report", "write_comparison", "save_gif"),
     "api.studies": ("run_study",),
     "api.explaining": ("explain_policy", "compare", "simplify", "analyse_population"),
     "core.errors": ("UserError",),

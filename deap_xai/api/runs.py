@@ -54,7 +54,9 @@ def evolve(
     folder = RunFolder(Path(out).expanduser())
     with locked(folder.path):
         folder.require_empty()
-        return run(played, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
+        return _reported(
+            run(played, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
+        )
 
 
 def resume(
@@ -68,8 +70,8 @@ def resume(
 ) -> Result:
     """Go on with a run, to its own limit or to a new one.
 
-    `generations` is the total, and `minutes` counts from now. Only limits, `target`, `workers`
-    and the numbers of final episodes may change. The other arguments are as for `evolve`.
+    `generations` is the total, and `minutes` counts from now. Only limits, `target`, `workers`,
+    `report` and the numbers of final episodes may change. The other arguments are as for `evolve`.
     """
     folder = RunFolder(Path(run_folder).expanduser())
     folder.read_config()  # Locking would create a mistyped folder.
@@ -78,7 +80,9 @@ def resume(
             used = (folder.read_checkpoint() or {"seconds": 0})["seconds"] / 60
             settings["minutes"] = minutes + used if minutes > 0 else minutes
         task, complete = configure(folder.read_config(), settings)
-        return run(task, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
+        return _reported(
+            run(task, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
+        )
 
 
 def make_toolbox(task: str, **settings: Any) -> base.Toolbox:
@@ -88,6 +92,20 @@ def make_toolbox(task: str, **settings: Any) -> base.Toolbox:
     crossover, `mate`. Its evaluator plays fixed seeds, as DEAP's stock algorithms need.
     """
     return build_toolbox(*configure({"task": task}, settings))
+
+
+def _reported(result: Result) -> Result:
+    """Add report.html to a run whose results are saved. Nothing that goes wrong here stops it."""
+    if result.settings.report and result.folder:
+        try:
+            log.info("Drawing the report; Ctrl-C skips it")
+            from deap_xai.api.reports import write_run_report
+
+            write_run_report(result, result.folder)
+        except (Exception, KeyboardInterrupt) as error:
+            retry = f"deap-xai explain {result.folder} -o report.html"
+            log.warning("No report (%.200r), but the results are saved; retry: %s", error, retry)
+    return result
 
 
 def _warn_of_problems(task: Task) -> None:

@@ -90,3 +90,5 @@ def _print(result: "Result") -> None:
     print(table(["mean (episodes)", *counts, "95% interval"], scores), end="\n\n")
     print(notes(summary))
     print(f"{summary['generations']} generations in {summary['seconds']:.0f} s: {result.folder}")
+    if result.folder and (report := result.folder / "report.html").exists():
+        print(f"To watch it play, open {report}")

@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any, Self
 
 from deap_xai.core.fitness import Fitness
+from deap_xai.core.highlight import highlighted_block
 
 
 class Individual(ABC):
@@ -37,6 +38,9 @@ class Individual(ABC):
     @abstractmethod
     def dump(self) -> Any:
         """Every gene as JSON values, for a checkpoint. `toolbox.restore` is the inverse."""
+
+    def _repr_html_(self) -> str:
+        return highlighted_block(str(self))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Individual) and self.key == other.key

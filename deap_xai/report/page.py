@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from deap_xai.core.highlight import highlighted, highlighted_block
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -46,9 +48,23 @@ def inline_plot(draw: Callable[["Axes"], Any], size: tuple[float, float] = (4.8,
     return Markup(text.getvalue()[text.getvalue().index("<svg") :])
 
 
+def number(value: float | None) -> str:
+    """About four digits, with a true minus sign."""
+    if value is None:
+        return "–"
+    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value + 0.0:.4g}"
+    return text.replace("-", "−").replace("nan", "NaN")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.{int(seconds < 10)}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
 def _percent(share: float | None) -> str:
     if share is None:
-        return "-"
+        return "–"
     return "<0.1%" if 0 < share < 0.001 else f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
@@ -61,6 +77,8 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": _percent}
+    templates.filters |= {"number": number, "percent": _percent, "duration": _duration}
+    templates.filters["code"] = lambda text: Markup(highlighted(text))
+    templates.filters["code_block"] = lambda text: Markup(highlighted_block(text))
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates

@@ -30,7 +30,7 @@ Observer = Callable[[Generation], bool | None]
 log = logging.getLogger("deap_xai")
 # A run may go on with other values for these: no generation depends on them.
 _FREE = {*LIMITS, "target", "workers", "cache_mb", "checkpoint_seconds"}
-_FREE |= {"validation_episodes", "held_out_episodes"}
+_FREE |= {"validation_episodes", "held_out_episodes", "report"}
 
 
 def run(

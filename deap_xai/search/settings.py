@@ -80,6 +80,7 @@ class Settings(Model):
 
     metrics: list[str] = Field([], description="Measures to log, for the leader and on average.")
     archive: bool = Field(False, description="Keep every policy scored, in archive.jsonl.")
+    report: bool = Field(True, description="Write report.html in the run's folder.")
     hall_of_fame: PositiveInt = Field(5, description="The size of DEAP's hall of fame.")
     workers: int | None = Field(
         None, gt=0, le=1024, description="By default, all cores if it pays."

@@ -9,6 +9,7 @@ from typing import Any
 from deap_xai.core.episodes import Trace
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.files import read_text, write_atomically
+from deap_xai.core.highlight import highlighted_block
 from deap_xai.core.individual import Individual
 from deap_xai.core.source import Source, header_text, split_header
 from deap_xai.core.task import Task
@@ -68,6 +69,9 @@ class Policy:
 
     def __str__(self) -> str:
         return f"{header_text(self.task.name, self.task.options.model_dump())}\n\n{self.program}\n"
+
+    def _repr_html_(self) -> str:
+        return highlighted_block(str(self))
 
     def __repr__(self) -> str:
         return f"<Policy for {self.task.name}, size {self.size}>"

@@ -24,6 +24,7 @@ QUICK = [
     "fresh_seeds=4",
 ]
 QUICK += ["--set", "validation_episodes=20", "--set", "checkpoint_seconds=0", "--generations", "40"]
+QUICK += ["--set", "report=false"]
 
 
 @pytest.fixture

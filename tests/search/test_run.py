@@ -20,6 +20,7 @@ SMALL = {
     "parents": 4,
     "held_out_episodes": 20,
     "workers": 1,
+    "report": False,
 }
 RACING = SMALL | {
     "lookahead": 0,

@@ -1,0 +1,112 @@
+"""The page about one policy: the verdict, a replay, what each part is worth, and its run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from deap_xai.core.playing import Map, play_many
+from deap_xai.core.source import literal_text
+from deap_xai.explain.explanation import explanation
+from deap_xai.explain.saliency import image_inputs
+from deap_xai.report.baselines import Score, baselines, counted, published
+from deap_xai.report.limits import MAX_STEPS, noting_cut, shortened
+from deap_xai.report.moments import moments
+from deap_xai.report.page import inline_plot, number, render
+from deap_xai.report.records import Run
+from deap_xai.report.replay import MOMENTS, MOST_STEPS, STEPS, Reel, replay, within
+from deap_xai.tasks.policy import Policy
+
+_MOST_METRICS = 8
+_SPLITS = {"held_out": "Held out", "training": "Training", "validation": "Validation"}
+Figures = Mapping[str, Any]
+
+
+class Subject(NamedTuple):
+    """A policy, and what is known of it before it plays."""
+
+    policy: Policy
+    name: str
+    text: str
+    run: Run | None = None
+    zoo_entry: Figures | None = None
+
+
+def policy_page(
+    subject: Subject,
+    seeds: Sequence[int],
+    *,
+    frame: int | None = None,
+    replay_seeds: Sequence[int] = (),
+    replay_steps: range | None = None,
+    max_steps: int = MAX_STEPS,
+    map_: Map = map,
+) -> tuple[str, dict[str, Any]]:
+    """The page, and the figures that were measured for it on `seeds`."""
+    policy = shortened(subject.policy, max_steps)
+    (played,) = play_many(policy.task, [(policy.program, seeds)], map_)
+    figures = explanation(policy, seeds, frame=frame, map_=map_)
+    figures |= noting_cut(subject.policy, max_steps, max(played.measures["steps"]))
+    titles = dict.fromkeys(replay_seeds or seeds[:1], "Episode")
+    if not (replay_seeds or replay_steps):
+        titles = _extremes(policy, dict(zip(seeds, played.measures["return"], strict=True)))
+    reach = shortened(subject.policy, max(max_steps, replay_steps.stop if replay_steps else 0))
+    reels = list(_reels(reach, titles, replay_steps))
+    saliency = figures.get("saliency")
+    scores = _own_scores(subject, figures) + published(subject.policy.task)
+    scores += baselines(subject.policy, seeds, max_steps, map_)
+    options = subject.policy.task.options.model_dump() if subject.run else figures["options"]
+    page = render(
+        "policy.html",
+        subject=subject,
+        figures=figures,
+        seeds=seeds,
+        scores=scores,
+        options={key: literal_text(value) for key, value in options.items()},
+        replay=replay([policy], [saliency and saliency["frame"]], reels, map_),
+        plots=_plots(subject.run) if subject.run else {},
+    )
+    return page, figures
+
+
+def _extremes(policy: Policy, returns: dict[int, float]) -> dict[int, str]:
+    """The seeds to replay, with their titles. From pixels, a second episode would be dear."""
+    best, worst = (pick(returns, key=returns.__getitem__) for pick in (max, min))
+    if best == worst:
+        return {best: "Episode"}
+    return {worst: "Worst"} if image_inputs(policy) else {best: "Best", worst: "Worst"}
+
+
+def _reels(policy: Policy, titles: dict[int, str], chosen: range | None) -> Iterator[Reel]:
+    count, marks = (MOST_STEPS if chosen else STEPS) // len(titles), MOMENTS // len(titles)
+    for seed, title in titles.items():
+        trace = policy.task.trace(policy.program, seed)
+        steps = within(trace, chosen)
+        yield Reel(title, trace, steps, count, moments(trace, policy.task.actions, steps, marks))
+
+
+def _own_scores(subject: Subject, figures: Figures) -> list[Score]:
+    """The held-out score first: the run's, which has more episodes, if there is one."""
+    score, entry = figures["score"], subject.zoo_entry or {}
+    known = subject.run.summary if subject.run else {**figures, "training": entry.get("training")}
+    splits = {name: known.get(key) for key, name in _SPLITS.items()}
+    if entry:
+        splits["Held out, in the zoo's record"] = entry["held_out"] | entry["protocol"]
+    rows = []
+    for name, played in splits.items():
+        if played:
+            episodes, distinct = played["episodes"], played["distinct_episodes"]
+            detail = counted(episodes) + (f", {number(distinct)} distinct" * (distinct < episodes))
+            rows.append(Score(name, played["mean"][score], played["interval"][score], detail))
+    return rows
+
+
+def _plots(run: Run) -> dict[str, Any]:
+    from deap_xai.report import plots  # Loads matplotlib, which only a run's page needs.
+
+    learning = partial(plots.plot_learning, log=run.log, score=run.summary["score"])
+    names = list(plots.logged(run.log))[:_MOST_METRICS]
+    return {
+        "learning": inline_plot(learning),
+        "sizes": inline_plot(partial(plots.plot_sizes, summary=run.summary)),
+        "logged": {n: inline_plot(partial(plots.plot_logged, log=run.log, name=n)) for n in names},
+    }
