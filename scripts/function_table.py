@@ -17,7 +17,7 @@ De La Torre et al. (2025), under readable names. Arguments in brackets are optio
 | Convention | |
 |---|---|
 | Images | 8-bit. Level v is the grey x = v / 255. Each result is clamped to 0..1 and rounded. |
-| Points | (row, column), counted from 1 at the top left. Of equal pixels, the leftmost wins, then the top one. |
+| Points | (row, column), from 1 at the top left. In a tie the leftmost wins, then the top one. |
 | Numbers | Each result is clamped to ±1000. NaN passes through, and wins the `argmax`. |
 | `size` | A diamond of an odd width from 3 to 13. Without a size, a 3 by 3 square. |
 | `border` | Below 0 the image wraps around, above 0 it is mirrored, and at 0 its edge repeats. |

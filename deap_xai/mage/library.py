@@ -1,5 +1,6 @@
 """Typed functions that a graph's nodes can call, and the registry that holds them."""
 
+import builtins
 import inspect
 import typing
 from collections.abc import Callable, Sequence
@@ -44,7 +45,9 @@ class Function:
     def of(cls, plain: Callable[..., Any], paper_name: str | None = None) -> "Function":
         """Read the signatures of `plain`: a default or a union of types makes an overload."""
         name = getattr(plain, "__name__", "")
-        if not name.isidentifier() or name == "argmax":
+        if name in ("argmax", "act", "make_env") or hasattr(builtins, name):
+            raise UserError(f"{name} means something else in exported code; choose another name")
+        if not name.isidentifier():
             raise UserError(f"a graph function needs a name of its own; define {plain!r} with def")
         try:
             hints = typing.get_type_hints(plain)
@@ -134,7 +137,7 @@ def type_name(annotation: Any, owner: str) -> str:
     if annotation in _TYPE_NAMES:
         return _TYPE_NAMES[annotation]
     if isinstance(annotation, type | typing.NewType) and annotation not in (int, bool, NoneType):
-        return str(annotation.__name__).lower()  # type: ignore[union-attr]
+        return str(annotation.__name__).lower()
     raise UserError(f"{owner}: use Image, float, Point, a class or a NewType, not {annotation!r}")
 
 

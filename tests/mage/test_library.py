@@ -112,11 +112,13 @@ def test_bad_definitions_are_refused():
     def bare(image) -> float: ...
     def erode(image: Image) -> Image: ...
     def counts(times: int) -> float: ...
+    def round(value: float) -> float: ...
 
     for function, message in [
         (bare, "needs a type for 'image'"),
         (erode, "choose another name"),
         (counts, "use Image, float, Point"),
+        (round, "means something else in exported code"),
         (lambda: 1, "with def"),
     ]:
         with pytest.raises(UserError, match=message):

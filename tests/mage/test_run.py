@@ -96,6 +96,6 @@ def test_entropies_are_those_of_fifty_bins():
 
 
 def test_the_bonus_counts_paths_and_is_capped():
-    text = "a = mean_grey(frame1)\nb = grey_count(frame2)\naction = argmax(noop=add(a, a), up=a, down=b)"
+    text = "a = mean_grey(frame1)\naction = argmax(noop=add(a, a), up=a, down=grey_count(frame2))"
     episodes = Episodes([1, 2], {}, [], {"reading_entropies": [[0.4, 0.8], [3.0, 3.0]]})
     assert entropy_bonus(parse_graph(text, SCHEMA), episodes) == pytest.approx((0.5 + 0.99) / 2)

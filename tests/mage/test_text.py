@@ -29,7 +29,8 @@ def test_any_constant_survives(value):
 
 
 def test_names_layout_and_unused_lines_are_not_the_program():
-    text = "unused = one()\ngap = row_gap(brightest(frame4), (3, -4))  # far\naction = argmax(noop=gap, up=nan, down=-2)"
+    text = "unused = one()\ngap = row_gap(brightest(frame4), (3, -4))  # far\n"
+    text += "action = argmax(noop=gap, up=nan, down=-2)"
     graph = parse_graph(text, SCHEMA)
     assert str(graph).splitlines() == [
         "point1 = brightest(frame4)",

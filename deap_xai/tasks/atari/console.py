@@ -25,8 +25,8 @@ class Console:
     def __init__(self, game: str, crop: Crop) -> None:
         self._env: Any = atari_env(game, sticky=0.0, max_frames=0).unwrapped
         self._env.reset(seed=0)
-        self._ale = self._env.ale
-        self._buttons = [ale_py.Action[name.upper()] for name in action_names(game)]
+        self._ale: Any = self._env.get_wrapper_attr("ale")
+        self._buttons = [getattr(ale_py.Action, name.upper()) for name in action_names(game)]
         self._screens = np.zeros((2, *self._ale.getScreenDims()), np.uint8)
         self._shrink = _Shrinker(self._screens[0].shape, crop)
         origin = self._ale.cloneState().serialize()

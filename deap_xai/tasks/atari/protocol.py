@@ -36,5 +36,5 @@ def atari_env(
 @cache
 def action_names(game: str) -> tuple[str, ...]:
     """The environment's actions in order, in lower case."""
-    with atari_env(game, 0.0, 0) as env:
-        return tuple(name.lower() for name in env.get_wrapper_attr("get_action_meanings")())
+    meanings = atari_env(game, 0.0, 0).get_wrapper_attr("get_action_meanings")()
+    return tuple(name.lower() for name in meanings)

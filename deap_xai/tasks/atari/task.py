@@ -33,6 +33,8 @@ _PAPER_GAMES: dict[str, dict[str, Any]] = {
     "freeway": {"crop": (10, 74, 5, 84), "actions": ("noop", "up", "down")},
     "bowling": {"crop": (42, 69, 0, 84), "actions": ("noop", "fire", "up", "down")},
 }
+_BOARD_GAMES = {"backgammon", "othello", "tic_tac_toe_3d", "video_checkers", "video_chess"}
+"""A game that stops drawing while it thinks shows an old screen, which no saved state holds."""
 _EMULATOR = threading.Lock()
 """Threads would share an emulator, so they take turns."""
 
@@ -122,8 +124,8 @@ class Atari(GraphTask):
     def env_action(self, action: int) -> int:
         return self.env_actions[action]
 
-    def for_search(self, cache_mb: float | None = None) -> "SearchedAtari":
-        return SearchedAtari(self, cache_mb)
+    def for_search(self, cache_mb: float | None = None) -> "Atari":
+        return self if self.name in _BOARD_GAMES else SearchedAtari(self, cache_mb)
 
     def caveat(self) -> str | None:
         if self.options.sticky:

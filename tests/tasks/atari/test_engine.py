@@ -55,6 +55,7 @@ def test_the_caches_change_no_fitness(sticky):
             task="pong",
             preset="paper",
             options={"sticky": sticky, "max_frames": 500},
+            ranking=["return_with_uncapped_entropy"],
             generations=2,
             initial=3,
             offspring=5,
@@ -95,3 +96,8 @@ def test_sticky_actions_undo_the_published_pong_policy_on_the_engine_as_on_the_s
     policy = published("pong").with_options(sticky=0.25, max_frames=2400)
     for task in (policy.task, policy.task.for_search(None)):
         assert sum(task.play(policy.program, [1, 2]).measures["return"]) < 0
+
+
+def test_a_game_whose_screen_outlives_its_state_is_searched_on_the_stock_stack():
+    task = deap_xai.make_task("tic_tac_toe_3d")
+    assert task.for_search(None) is task
