@@ -1,6 +1,8 @@
 """The commands that explain, compare and simplify policies."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,9 +11,13 @@ from typer import Argument, Option
 import deap_xai
 from deap_xai.cli.arguments import AsJson, EpisodeCount, Imports, PolicyName, Workers, given
 from deap_xai.cli.output import interval, notes, number, print_json, table
+from deap_xai.core.errors import UserError
 
 Figures = Mapping[str, Any]
 FirstSeed = Annotated[int | None, Option("--seed", help="The first seed; 1 by default.")]
+MaxSteps = Annotated[
+    int | None, Option(help="Where a page stops a long episode; 2,500 steps by default.")
+]
 _METRICS = ("move_entropy", "first_action_agreement", "weighted_first_action_agreement")
 _EFFECTS = {"changed_share": "moves changed", "score_lost": "score lost"}
 _LITERALS = {
@@ -31,14 +37,31 @@ def explain(
     episodes: EpisodeCount = None,
     seed: FirstSeed = None,
     frame: Annotated[int | None, Option(help="The frame for saliency, counted from 0.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="An .html page, or a .gif of one episode.")
+    ] = None,
+    replay_seeds: Annotated[
+        list[int] | None, Option("--replay-seed", help="An episode to replay; may be repeated.")
+    ] = None,
+    replay_steps: Annotated[
+        str | None, Option(metavar="FIRST:LAST", help="The steps to replay, counted from 0.")
+    ] = None,
+    max_steps: MaxSteps = None,
     workers: Workers = None,
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
     """Measure what a policy does, and what each of its parts contributes."""
-    result = deap_xai.explain_policy(
-        policy, episodes, frame=frame, workers=workers, **given(seed=seed)
-    )
+    steps = None if replay_steps is None else _step_range(replay_steps)
+    if output and output.suffix.lower() == ".gif":
+        if len(replay_seeds or ()) > 1 or max_steps is not None or as_json:
+            raise UserError("a GIF takes one --replay-seed, and neither --max-steps nor --json")
+        chosen = given(seed=replay_seeds[0] if replay_seeds else seed)
+        deap_xai.save_gif(policy, output, steps=steps, **chosen)
+        return
+    page = given(replay_seeds=replay_seeds, replay_steps=steps, max_steps=max_steps)
+    job = _job("explain_policy", "write_report", output, page)
+    result = job(policy, episodes=episodes, frame=frame, workers=workers, **given(seed=seed))
     _print(result, as_json, _explanation)
 
 
@@ -50,14 +73,16 @@ def compare(
     as_written: Annotated[
         bool, Option("--as-written", help="Do not rotate, prune or literalise.")
     ] = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="An .html page.")] = None,
+    max_steps: MaxSteps = None,
     workers: Workers = None,
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
     """Compare two policies in structure, meaning, behaviour and score."""
-    result = deap_xai.compare(
-        first, second, episodes, normalise=not as_written, workers=workers, **given(seed=seed)
-    )
+    job = _job("compare", "write_comparison", output, given(max_steps=max_steps))
+    chosen = given(episodes=episodes, seed=seed, workers=workers)
+    result = job(first, second, normalise=not as_written, **chosen)
     _print(result, as_json, _comparison)
 
 
@@ -91,6 +116,22 @@ def population(
         run, episodes, plot=output, workers=workers, **given(sample=sample)
     )
     _print(result, as_json, _population)
+
+
+def _job(plain: str, with_page: str, output: Path | None, page: Figures) -> Callable[..., Figures]:
+    """The public function for a command, with or without a page."""
+    if output:
+        return partial(getattr(deap_xai, with_page), path=output, **page)
+    if page:
+        raise UserError("the replay options and --max-steps are for a page; add -o FILE.html")
+    return getattr(deap_xai, plain)
+
+
+def _step_range(text: str) -> range:
+    ends = re.fullmatch(r"\s*(\d{1,9})\s*:\s*(\d{1,9})\s*", text)
+    if not ends or int(ends[1]) > int(ends[2]):
+        raise UserError(f"--replay-steps takes FIRST:LAST, such as 100:250, not {text!r}")
+    return range(int(ends[1]), int(ends[2]) + 1)
 
 
 def _print(result: Figures, as_json: bool, sections: Callable[[Figures], list[str]]) -> None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deap_xai.core.playing import Map
 from deap_xai.core.scores import interval
 from deap_xai.core.seeds import validation_seeds
 from deap_xai.core.source import literal_text
@@ -30,15 +29,15 @@ class Score(NamedTuple):
     detail: str
 
 
-def baselines(policy: Policy, seeds: Sequence[int], max_steps: int, map_: Map = map) -> list[Score]:
+def baselines(policy: Policy, seeds: Sequence[int], max_steps: int) -> list[Score]:
     """Each on as many of `seeds` as it can afford, in episodes of at most `max_steps`."""
     task, budget = policy.task, _PIXEL_STEPS if image_inputs(policy) else _STEPS
     actions = range(len(task.actions))
     heat = max(1, budget // len(actions))
-    trials = map_(partial(_played, task, validation_seeds(len(seeds)), heat, heat), actions)
+    trials = map(partial(_played, task, validation_seeds(len(seeds)), heat, heat), actions)
     best = int(np.argmax([fmean(scores) for scores, _ in trials]))
     names = f"Best constant: {task.actions[best]}", "Random play"
-    played = map_(partial(_played, task, seeds, budget, max_steps), [best, None])
+    played = map(partial(_played, task, seeds, budget, max_steps), [best, None])
     cut = f", stopped at {max_steps:,} steps"
     return [
         Score(name, fmean(scores), interval(scores), counted(len(scores)) + cut * was_cut)

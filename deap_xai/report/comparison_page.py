@@ -5,6 +5,8 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any
 
+from markupsafe import Markup
+
 from deap_xai.core.playing import Map, play_many
 from deap_xai.explain.comparison import comparison
 from deap_xai.explain.data_flow import readable
@@ -45,7 +47,7 @@ def comparison_page(
         figures=figures,
         written=list(side_by_side(*texts)),
         normal=list(side_by_side(*forms)) if changed else None,
-        replay=figures["first_difference"] and _parting(first, second, figures, map_),
+        replay=figures["first_difference"] and _parting(first, second, figures),
     )
     return page, figures
 
@@ -58,7 +60,7 @@ def side_by_side(first: str, second: str) -> Iterator[tuple[bool, str | None, st
             yield kind != "equal", *pair
 
 
-def _parting(first: Policy, second: Policy, figures: dict[str, Any], map_: Map) -> dict[str, Any]:
+def _parting(first: Policy, second: Policy, figures: dict[str, Any]) -> Markup:
     """A replay of the first policy's game up to the step at which the second disagrees."""
     seed, step = (figures["first_difference"][key] for key in ("seed", "step"))
     if isinstance(second.program, RuleList):
@@ -68,7 +70,7 @@ def _parting(first: Policy, second: Policy, figures: dict[str, Any], map_: Map) 
     steps = range(max(0, step - _LEAD_UP), step + 1)
     reel = Reel("Episode", trace, steps, len(steps), {step: "they part"})
     frames = [_newest_read(policy, trace.states[0]) for policy in (first, second)]
-    return replay([first, second], frames, [reel], map_)
+    return replay([first, second], frames, [reel])
 
 
 def _newest_read(policy: Policy, state: Any) -> int | None:

@@ -30,7 +30,7 @@ class Layout(NamedTuple):
 
 def layout(flow: networkx.MultiDiGraph, heights: Mapping[str, float]) -> Layout:
     """`flow` is from `to_networkx`. Long edges get lanes, so that none runs behind a vertex."""
-    column = _columns(flow)
+    column = _columns(flow, heights)
     paths = {
         (source, target): [
             source,
@@ -60,22 +60,23 @@ def layout(flow: networkx.MultiDiGraph, heights: Mapping[str, float]) -> Layout:
     )
 
 
-def _columns(flow: networkx.MultiDiGraph) -> dict[str, int]:
-    """Each node stands halfway between its earliest and its latest possible column."""
-    early, late = (
-        {
-            name: depth
-            for depth, names in enumerate(networkx.topological_generations(each))
-            for name in names
-        }
-        for each in (flow, flow.reverse(copy=False))
-    )
-    last = max(early.values())
-    fixed = {"input": 0, "action": last}
-    return {
-        name: fixed.get(role, (early[name] + last - late[name]) // 2)
-        for name, role in flow.nodes(data="role")
-    }
+def _columns(flow: networkx.MultiDiGraph, heights: Mapping[str, float]) -> dict[str, int]:
+    """From their earliest columns, nodes move to emptier ones, so that the drawing stays low."""
+    generations = list(networkx.topological_generations(flow))
+    roles = dict(flow.nodes(data="role"))
+    column = {name: depth for depth, names in enumerate(generations) for name in names}
+    column |= {name: len(generations) - 1 for name in flow if roles[name] == "action"}
+    load = [0.0] * len(generations)
+    for name, place in column.items():
+        load[place] += heights[name]
+    nodes = [name for name in reversed(column) if roles[name] == "node"]
+    for name in nodes * _SWEEPS:
+        first = max((column[each] for each in flow.pred[name]), default=-1) + 1
+        last = min(column[each] for each in flow.succ[name]) - 1
+        load[column[name]] -= heights[name]
+        column[name] = min(range(first, last + 1), key=load.__getitem__)
+        load[column[name]] += heights[name]
+    return column
 
 
 def _untangled(stacks: list[list[Any]], links: networkx.DiGraph, size: Any) -> dict[Any, float]:

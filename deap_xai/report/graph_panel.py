@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +10,6 @@ import networkx
 import numpy as np
 
 from deap_xai.core.episodes import Trace
-from deap_xai.core.playing import Map
 from deap_xai.explain.saliency import Probe, image_inputs, occlusion, rise
 from deap_xai.mage.draw import to_networkx
 from deap_xai.mage.genome import Node
@@ -21,25 +20,23 @@ from deap_xai.report.graph_layout import WIDTH, Place, layout
 from deap_xai.report.page import number
 from deap_xai.report.panel import Panel, Slots
 from deap_xai.report.pictures import address, overlaid, picture, stretched
-from deap_xai.tasks.policy import Policy
 
 _RISE_SAMPLES = 1000
 _LINE = 13
 _LETTERS_A_LINE = 17
-_TALLEST_PICTURE = 84
+_TALLEST_PICTURE = 68
 
 
 class GraphPanel(Panel):
-    """With `frame`, it also holds that frame's saliency maps at the steps given to `perturb`."""
+    """With `frame`, it also holds that frame's saliency maps at each moment."""
 
     macro = "graph"
 
-    def __init__(self, policy: Any, state: Any, frame: int | None) -> None:
+    def __init__(self, policy: Any, state: Any, frame: Any) -> None:
         self._policy, self._frame, self.actions = policy, frame, policy.task.actions
         self._task, self._graph = policy.task, policy.program
         self.perturbed = None if frame is None else image_inputs(policy)[frame]
         self.rise_samples = _RISE_SAMPLES
-        self._maps: dict[int, Slots] = {}
         self._address = lru_cache(maxsize=4096)(_grey_address)
         self._flow = flow = to_networkx(self._graph)
         self._nodes = {node.name: node for node in self._graph.nodes}
@@ -60,12 +57,7 @@ class GraphPanel(Panel):
     def load(self, trace: Trace, steps: Sequence[int]) -> None:
         self._states = trace.states
 
-    def perturb(self, steps: Sequence[int], map_: Map) -> None:
-        states = [self._states[step] for step in steps]
-        maps = map_(partial(_maps, self._policy, self._frame), states)
-        self._maps = dict(zip(steps, maps, strict=True))
-
-    def slots(self, step: int) -> Slots:
+    def slots(self, step: int, is_moment: bool) -> Slots:
         values = node_values(self._graph, self._task.inputs(self._states[step]))
         outputs = [values.get(each, each) for each in self._graph.outputs]
         winner = self.actions[argmax(*outputs)]
@@ -82,7 +74,9 @@ class GraphPanel(Panel):
                 slots[f"mark{index}"] = f"top:{down:.1%};left:{across:.1%}"
         if self.perturbed:
             slots["frame"] = self._picture(values[self.perturbed])
-            slots |= self._maps.get(step, {"maps": "none", "rise": "", "occlusion": ""})
+            slots |= {"maps": "none", "rise": "", "occlusion": ""}
+            if is_moment:
+                slots |= _maps(Probe(self._policy, self._states[step], frame=self._frame))
         return slots
 
     def _picture(self, image: np.ndarray) -> str:
@@ -115,12 +109,15 @@ class GraphPanel(Panel):
         return self._graph.schema.functions[node.function].meaning
 
 
-def _maps(policy: Policy, frame: Any, state: Any) -> Slots:
-    probe = Probe(policy, state, frame=frame)
-    maps = {"rise": rise(probe, samples=_RISE_SAMPLES), "occlusion": occlusion(probe)}
+def _maps(probe: Probe) -> Slots:
+    """RISE is flat at the mean score where nothing matters, and occlusion at zero."""
+    masked, occluded = rise(probe, samples=_RISE_SAMPLES), occlusion(probe)
     backdrop = stretched(probe.image)
-    slots = {name: address(picture(overlaid(backdrop, each))) for name, each in maps.items()}
-    return slots | {"maps": "some" if maps["occlusion"].any() else "unmoved"}
+    return {
+        "maps": "some" if occluded.any() else "unmoved",
+        "rise": address(picture(overlaid(backdrop, masked, float(np.median(masked))))),
+        "occlusion": address(picture(overlaid(backdrop, occluded, 0))),
+    }
 
 
 def _grey_address(content: bytes, shape: tuple[int, ...]) -> str:

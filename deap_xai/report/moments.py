@@ -8,7 +8,8 @@ import numpy as np
 from deap_xai.core.episodes import Trace
 from deap_xai.report.page import number
 
-_RARE = 0.2
+_RARE = 0.5
+"""An action is rare below this part of an equal share."""
 _APART = 12
 _LEAD_UP = 3
 """How many steps before a moment are shown for each one after it."""
@@ -25,7 +26,7 @@ def moments(trace: Trace, actions: tuple[str, ...], steps: range, count: int) ->
     rare = (
         (steps[np.flatnonzero(played == action)[uses[action] // 2]], f"rare: {actions[action]}")
         for action in np.argsort(uses, kind="stable")
-        if 0 < uses[action] < _RARE * len(steps)
+        if 0 < uses[action] < _RARE * len(steps) / len(actions)
     )
     ends = [(steps[-1], "end" if steps[-1] == len(trace.actions) - 1 else "last")]
     ends.append((steps[0], "first" if steps[0] else "start"))

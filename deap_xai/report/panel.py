@@ -19,7 +19,7 @@ class Panel(ABC):
         """Get ready to be asked about `steps`."""
 
     @abstractmethod
-    def slots(self, step: int) -> Slots:
+    def slots(self, step: int, is_moment: bool) -> Slots:
         """What each slot holds at a step of the loaded episode."""
 
 

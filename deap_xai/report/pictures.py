@@ -33,9 +33,9 @@ def stretched(grey: Pixels) -> Pixels:
     return grey if low == high else ((grey - low) * (255 / (high - low))).astype(np.uint8)
 
 
-def overlaid(frame: Pixels, saliency: NDArray[Any]) -> Pixels:
-    """The frame, orange where the map is above its median and blue where it is below."""
-    height = (saliency - np.median(saliency))[..., None]
+def overlaid(frame: Pixels, saliency: NDArray[Any], level: float) -> Pixels:
+    """The frame, orange where the map is above `level` and blue where it is below."""
+    height = (saliency - level)[..., None]
     strength = 0.85 * np.abs(height) / max(np.abs(height).max(), _FAINT)
     colour = np.where(height > 0, _FOR, _AGAINST)
     return ((1 - strength) * 0.75 * frame[..., None] + strength * colour).astype(np.uint8)

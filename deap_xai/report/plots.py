@@ -82,9 +82,12 @@ def plot_actions(axes: Axes, explanation: Mapping[str, Any]) -> Axes:
     return axes
 
 
-def plot_saliency(axes: Axes, frame: NDArray[np.uint8], saliency: NDArray[Any]) -> Axes:
-    """A map over its frame (`probe.image`): orange above the map's median, blue below."""
-    axes.imshow(overlaid(stretched(frame), saliency), interpolation="nearest")
+def plot_saliency(
+    axes: Axes, frame: NDArray[np.uint8], saliency: NDArray[Any], level: float | None = None
+) -> Axes:
+    """A map over its frame (`probe.image`): orange above `level` (its median), and blue below."""
+    level = float(np.median(saliency)) if level is None else level
+    axes.imshow(overlaid(stretched(frame), saliency, level), interpolation="nearest")
     axes.set_axis_off()
     return axes
 

@@ -1,8 +1,11 @@
 """The page about one policy: the verdict, a replay, what each part is worth, and its run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
+
+from markupsafe import Markup
 
 from deap_xai.core.playing import Map, play_many
 from deap_xai.core.source import literal_text
@@ -14,6 +17,8 @@ from deap_xai.report.moments import moments
 from deap_xai.report.page import inline_plot, number, render
 from deap_xai.report.records import Run
 from deap_xai.report.replay import MOMENTS, MOST_STEPS, STEPS, Reel, replay, within
+from deap_xai.rules.model import RuleList
+from deap_xai.rules.vocabulary import RuleTask
 from deap_xai.tasks.policy import Policy
 
 _MOST_METRICS = 8
@@ -50,19 +55,22 @@ def policy_page(
     if not (replay_seeds or replay_steps):
         titles = _extremes(policy, dict(zip(seeds, played.measures["return"], strict=True)))
     reach = shortened(subject.policy, max(max_steps, replay_steps.stop if replay_steps else 0))
-    reels = list(_reels(reach, titles, replay_steps))
     saliency = figures.get("saliency")
-    scores = _own_scores(subject, figures) + published(subject.policy.task)
-    scores += baselines(subject.policy, seeds, max_steps, map_)
+    jobs = [
+        partial(_replay, reach, titles, replay_steps, saliency and saliency["frame"]),
+        partial(baselines, subject.policy, seeds, max_steps),
+    ]
+    player, floors = map_(operator.call, jobs)
     options = subject.policy.task.options.model_dump() if subject.run else figures["options"]
     page = render(
         "policy.html",
         subject=subject,
         figures=figures,
         seeds=seeds,
-        scores=scores,
+        scores=_own_scores(subject, figures) + published(policy.task) + floors,
+        meanings=_meanings(policy),
         options={key: literal_text(value) for key, value in options.items()},
-        replay=replay([policy], [saliency and saliency["frame"]], reels, map_),
+        replay=player,
         plots=_plots(subject.run) if subject.run else {},
     )
     return page, figures
@@ -76,12 +84,25 @@ def _extremes(policy: Policy, returns: dict[int, float]) -> dict[int, str]:
     return {worst: "Worst"} if image_inputs(policy) else {best: "Best", worst: "Worst"}
 
 
-def _reels(policy: Policy, titles: dict[int, str], chosen: range | None) -> Iterator[Reel]:
-    count, marks = (MOST_STEPS if chosen else STEPS) // len(titles), MOMENTS // len(titles)
+def _replay(policy: Policy, titles: dict[int, str], chosen: range | None, frame: Any) -> Markup:
+    most, marks = (MOST_STEPS if chosen else STEPS) // len(titles), MOMENTS // len(titles)
+    reels = []
     for seed, title in titles.items():
         trace = policy.task.trace(policy.program, seed)
         steps = within(trace, chosen)
-        yield Reel(title, trace, steps, count, moments(trace, policy.task.actions, steps, marks))
+        found = moments(trace, policy.task.actions, steps, marks)
+        reels.append(Reel(title, trace, steps, most, found))
+    return replay([policy], [frame], reels)
+
+
+def _meanings(policy: Policy) -> dict[str, str]:
+    """What each property that a rule list asks for means, unless it is a plain observation."""
+    task, rules = policy.task, policy.program
+    if not (isinstance(task, RuleTask) and isinstance(rules, RuleList)):
+        return {}
+    asked = (task.vocabulary.by_signature[atom.name, len(atom.arguments)] for atom in rules.atoms())
+    plain = {each.name for each in getattr(task, "observed", ())}
+    return {each.name: each.meaning for each in asked if each.meaning and each.name not in plain}
 
 
 def _own_scores(subject: Subject, figures: Figures) -> list[Score]:

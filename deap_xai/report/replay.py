@@ -1,15 +1,17 @@
 """Gathers the steps that a page replays, within a budget of bytes."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from deap_xai.core.episodes import Trace
 from deap_xai.core.errors import UserError
-from deap_xai.core.playing import Map
 from deap_xai.report.moments import by_nearness
-from deap_xai.report.page import number
-from deap_xai.report.panel import Panel
+from deap_xai.report.page import number, render
+from deap_xai.report.panel import Panel, Slots
 from deap_xai.report.rule_panel import RulePanel
 from deap_xai.report.scene_panels import scene_panel
 from deap_xai.tasks.policy import Policy
@@ -18,8 +20,7 @@ STEPS = 300
 """How many steps a page holds by default, over all its episodes."""
 MOST_STEPS = 1500
 MOMENTS = 10
-_BYTES = {"2048": 1_200_000}
-_BYTES_WITH_PICTURES = 11_000_000
+_BYTES, _BYTES_2048 = 12_000_000, 1_200_000
 _BYTES_A_SLOT = 6
 
 
@@ -34,6 +35,14 @@ class Reel(NamedTuple):
     """Why each matters. They are the steps that get saliency maps."""
 
 
+class _Shown(NamedTuple):
+    episode: int
+    step: int
+    action: int
+    moment: str | None
+    mapped: bool
+
+
 def within(trace: Trace, steps: range | None) -> range:
     """Those of `steps` that the episode has; all its steps by default."""
     length = len(trace.actions)
@@ -45,57 +54,35 @@ def within(trace: Trace, steps: range | None) -> range:
 
 
 def replay(
-    policies: Sequence[Policy], frames: Sequence[int | None], reels: Sequence[Reel], map_: Map
-) -> dict[str, Any]:
-    """What replay.html needs to show `policies` in the episodes that the first one played.
+    policies: Sequence[Policy], frames: Sequence[int | None], reels: Sequence[Reel]
+) -> Markup:
+    """A player that shows `policies` in episodes of the first.
 
     `frames` has, for each policy, the frame that its saliency maps perturb, if it gets any.
     """
     task, state = policies[0].task, reels[0].trace.states[0]
     minds = [_mind(policy, state, frame) for policy, frame in zip(policies, frames, strict=True)]
     panels = [scene_panel(task), *minds]
-    budget = _BYTES.get(task.name, _BYTES_WITH_PICTURES) / len(reels)
-    texts: dict[str, int] = {}
-    shown: list[dict[str, Any]] = []
-    names: list[str] = []
+    budget = (_BYTES_2048 if task.name == "2048" else _BYTES) // len(reels)
+    has_maps = any(frame is not None for frame in frames)
+    shown, filled = [], []
     for episode, reel in enumerate(reels):
-        steps = by_nearness(reel.steps, list(reel.moments))
-        steps = list(dict.fromkeys([*reel.moments, *steps]))[: reel.most]
-        for panel in panels:
-            panel.load(reel.trace, steps)
-        mapping: list[Any] = [mind for mind in minds if getattr(mind, "perturbed", None)]
-        for mind in mapping:
-            mind.perturb(list(reel.moments), map_)
-        totals, spent = list(accumulate(reel.trace.rewards)), 0
-        rows: dict[int, list[int]] = {}
-        for step in steps:
-            slots = _slots(panels, reel.trace, step, totals)
-            names = names or list(slots)
-            spent += _BYTES_A_SLOT * len(slots) + sum(map(len, set(slots.values()) - texts.keys()))
-            if rows and spent > budget:
-                break
-            rows[step] = [texts.setdefault(slots[name], len(texts)) for name in names]
-        shown += [
-            {
-                "episode": episode,
-                "step": step,
-                "action": reel.trace.actions[step],
-                "moment": reel.moments.get(step),
-                "mapped": bool(mapping) and step in reel.moments,
-                "row": rows[step],
-            }
-            for step in sorted(rows)
-        ]
-    data = {"names": names, "texts": list(texts), "rows": [each.pop("row") for each in shown]}
-    # The page opens at a moment in mid-play.
-    marked = [i for i, each in enumerate(shown) if each["moment"] and not each["episode"]] or [0]
-    return {
-        "panels": panels,
-        "reels": reels,
-        "shown": shown,
-        "actions": task.actions,
-        "data": data | {"steps": shown, "opening": marked[(len(marked) - 1) // 2]},
+        for step, slots in sorted(_filled(panels, reel, budget)):
+            filled.append(slots)
+            moment, action = reel.moments.get(step), reel.trace.actions[step]
+            shown.append(_Shown(episode, step, action, moment, has_maps and bool(moment)))
+    texts: dict[str, int] = {}
+    rows = [[texts.setdefault(row[name], len(texts)) for name in filled[0]] for row in filled]
+    marked = [index for index, each in enumerate(shown) if each.moment and not each.episode]
+    data = {
+        "names": list(filled[0]),
+        "texts": list(texts),
+        "rows": rows,
+        "mapped": [index for index, each in enumerate(shown) if each.mapped],
+        "opening": marked[(len(marked) - 1) // 2],
     }
+    context = {"panels": panels, "reels": reels, "shown": shown, "actions": task.actions}
+    return Markup(render("replay.html", data=data, **context))
 
 
 def _mind(policy: Any, state: Any, frame: int | None) -> Panel:
@@ -106,9 +93,22 @@ def _mind(policy: Any, state: Any, frame: int | None) -> Panel:
     return GraphPanel(policy, state, frame)
 
 
-def _slots(panels: Sequence[Panel], trace: Trace, step: int, totals: Any) -> dict[str, str]:
-    slots = {"seed": str(trace.seed), "step": str(step), "last": str(len(trace.actions) - 1)}
-    slots |= {"reward": number(trace.rewards[step]), "return": number(totals[step])}
-    for index, panel in enumerate(panels):
-        slots |= {f"{index}.{name}": text for name, text in panel.slots(step).items()}
-    return slots
+def _filled(panels: Sequence[Panel], reel: Reel, budget: int) -> Iterator[tuple[int, Slots]]:
+    """Steps and their slots, the most wanted first, until the budget is spent."""
+    trace, centres = reel.trace, list(reel.moments)
+    steps = list(dict.fromkeys(centres + by_nearness(reel.steps, centres)))[: reel.most]
+    for panel in panels:
+        panel.load(trace, steps)
+    totals, known = list(accumulate(trace.rewards)), set[str]()
+    for step in steps:
+        slots = {"seed": str(trace.seed), "step": str(step), "last": str(len(totals) - 1)}
+        slots |= {"reward": number(trace.rewards[step]), "return": number(totals[step])}
+        for index, panel in enumerate(panels):
+            own = panel.slots(step, step in centres)
+            slots |= {f"{index}.{name}": text for name, text in own.items()}
+        fresh = set(slots.values()) - known
+        budget -= _BYTES_A_SLOT * len(slots) + sum(len(json.dumps(text)) for text in fresh)
+        if known and budget < 0:
+            return
+        known |= fresh
+        yield step, slots

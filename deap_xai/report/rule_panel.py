@@ -45,7 +45,7 @@ class RulePanel(Panel):
             if isinstance(action, Best)
         }
 
-    def slots(self, step: int) -> Slots:
+    def slots(self, step: int, is_moment: bool) -> Slots:
         row = self._rows[step]
         played = self._played[row]
         slots = {"action": played}

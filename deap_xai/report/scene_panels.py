@@ -21,7 +21,7 @@ class BoardPanel(Panel):
     def load(self, trace: Trace, steps: Sequence[int]) -> None:
         self._boards = trace.states
 
-    def slots(self, step: int) -> Slots:
+    def slots(self, step: int, is_moment: bool) -> Slots:
         slots = {}
         for cell, tile in enumerate(self._boards[step].ravel().tolist()):
             slots[f"tile{cell}"] = str(tile or "")
@@ -49,7 +49,7 @@ class WorldPanel(Panel):
             for name in self.numbers
         }
 
-    def slots(self, step: int) -> Slots:
+    def slots(self, step: int, is_moment: bool) -> Slots:
         seen, slots = self._seen[step], {}
         if self.has_picture:
             slots["scene"] = address(self._scenes.get(step) or picture(seen[self._images[-1]]))

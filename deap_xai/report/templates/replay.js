@@ -1,7 +1,7 @@
 // Fills the page's slots from one row of the data. All that they show was computed in Python.
 (() => {
   const byId = (id) => document.getElementById(id);
-  const { names, texts, rows, steps, opening } = JSON.parse(byId("replay-data").textContent);
+  const { names, texts, rows, mapped, opening } = JSON.parse(byId("replay-data").textContent);
   const [scrub, play] = [byId("scrub"), byId("play")];
   const all = (selector) => [...byId("replay").querySelectorAll(selector)];
   const fillers = {
@@ -47,7 +47,6 @@
   }
 
   function nearestMap() {
-    const mapped = steps.flatMap((step, index) => (step.mapped ? [index] : []));
     return mapped.sort((a, b) => Math.abs(a - at) - Math.abs(b - at))[0];
   }
 
