@@ -3,9 +3,11 @@
 from deap_xai.rules.language import Language
 from deap_xai.rules.model import RuleList
 from deap_xai.rules.operators import (
+    add_entry,
     align,
     change_value,
     crossover,
+    drop_part,
     first_direction,
     increment,
     reorder,
@@ -19,11 +21,13 @@ from deap_xai.rules.tuning import add_term, blend, drop_term, swap_term, tune
 __all__ = [
     "Language",
     "RuleList",
+    "add_entry",
     "add_term",
     "align",
     "blend",
     "change_value",
     "crossover",
+    "drop_part",
     "drop_term",
     "first_direction",
     "increment",

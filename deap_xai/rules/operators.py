@@ -1,4 +1,4 @@
-"""Operators on the structure of rule lists: the paper's, and one that redraws a test.
+"""Operators on the structure of rule lists: the paper's, and three that take one small step.
 
 Each works in place and returns a tuple, as DEAP expects. A change that would break the
 language's size limit is not made.
@@ -58,13 +58,33 @@ def resize(individual: RuleList, language: Language) -> tuple[RuleList]:
     rules = individual.rules
     for _, path in _some(sites(rules, "list")):
         items = list(part(rules, path))
-        shortest = 0 if path == (0,) and isinstance(rules[1], Best) else 1
-        if len(items) > shortest and random.random() < 0.5:
+        if len(items) > _shortest(rules, path) and random.random() < 0.5:
             del items[random.randrange(len(items))]
         else:
             items.insert(random.randint(0, len(items)), _random_item(path, language))
         rules = with_part(rules, path, tuple(items))
     return adopt(individual, rules, language)
+
+
+def add_entry(individual: RuleList, language: Language) -> tuple[RuleList]:
+    """Insert one random entry."""
+    entries, at = individual.entries, random.randint(0, len(individual.entries))
+    entries = (*entries[:at], language.random_entry(), *entries[at:])
+    return adopt(individual, (entries, individual.default), language)
+
+
+def drop_part(individual: RuleList, language: Language) -> tuple[RuleList]:
+    """Remove one entry, clause or test."""
+    rules = individual.rules
+    lists = [(path, part(rules, path)) for _, path in sites(rules, "list")]
+    parts = [
+        (path, items[:at] + items[at + 1 :])
+        for path, items in lists
+        for at in range(len(items) if len(items) > _shortest(rules, path) else 0)
+    ]
+    if parts:
+        individual.become(with_part(rules, *random.choice(parts)))
+    return (individual,)
 
 
 def replace_test(individual: RuleList, language: Language) -> tuple[RuleList]:
@@ -171,6 +191,11 @@ def _fields(rules: Rules) -> dict[Any, list[Path]]:
 def _aligned(test: Comparison | Flag, action: str) -> Test:
     path = favoured_path(test)
     return test if path is None or part(test, path) == action else with_part(test, path, action)
+
+
+def _shortest(rules: Rules, path: Path) -> int:
+    """No list may be empty, but a formula needs no entries before it."""
+    return 0 if path == (0,) and isinstance(rules[1], Best) else 1
 
 
 def _random_item(path: Path, language: Language) -> Any:

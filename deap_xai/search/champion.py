@@ -9,6 +9,10 @@ from deap_xai.core.individual import Individual
 from deap_xai.core.measures import Ranking, Summary
 from deap_xai.core.scores import standard_error
 from deap_xai.core.seeds import validation_seeds
+from deap_xai.core.task import Task
+from deap_xai.explain.simplify_rules import rewrites
+from deap_xai.rules.model import RuleList
+from deap_xai.rules.vocabulary import RuleTask
 from deap_xai.search.front import trade_offs
 from deap_xai.search.loop import Generation
 from deap_xai.search.scoring import Player
@@ -42,11 +46,23 @@ def choose(
             reverse=True,
         )
 
-    heat = validated(candidates, max(1, count // 5))
+    tidied = dict.fromkeys(_tidied(each, player.task) for each in candidates)
+    heat = validated(list(tidied), max(1, count // 5))
     contenders = [each.program for each in (*heat[:_CONTENDERS], *_one_a_size(heat))]
     final = validated(list(dict.fromkeys(contenders)), count)
     table = _one_a_size(final)
     return next(each for each in table if _as_good(each, final[0], ranking)), table
+
+
+def _tidied(program: Individual, task: Task) -> Individual:
+    """A rule list without the parts that can never matter. It plays exactly as before."""
+    if not (isinstance(program, RuleList) and isinstance(task, RuleTask)):
+        return program
+    rules = program
+    while rewrite := next(rewrites(rules, task), None):
+        rules = rewrite[1]
+    rules.fitness = program.fitness
+    return rules
 
 
 def _one_a_size(best_first: list[Finalist]) -> list[Finalist]:
