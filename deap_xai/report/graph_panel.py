@@ -36,7 +36,6 @@ class GraphPanel(Panel):
         self._policy, self._frame, self.actions = policy, frame, policy.task.actions
         self._task, self._graph = policy.task, policy.program
         self.perturbed = None if frame is None else image_inputs(policy)[frame]
-        self.rise_samples = _RISE_SAMPLES
         self._address = lru_cache(maxsize=4096)(_grey_address)
         self._flow = flow = to_networkx(self._graph)
         self._nodes = {node.name: node for node in self._graph.nodes}
@@ -113,8 +112,9 @@ def _maps(probe: Probe) -> Slots:
     """RISE is flat at the mean score where nothing matters, and occlusion at zero."""
     masked, occluded = rise(probe, samples=_RISE_SAMPLES), occlusion(probe)
     backdrop = stretched(probe.image)
+    flat = {"rise-flat": np.ptp(masked) < 1e-3, "occlusion-flat": not occluded.any()}
     return {
-        "maps": "some" if occluded.any() else "unmoved",
+        "maps": " ".join(filter(flat.get, flat)),
         "rise": address(picture(overlaid(backdrop, masked, float(np.median(masked))))),
         "occlusion": address(picture(overlaid(backdrop, occluded, 0))),
     }

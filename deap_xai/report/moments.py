@@ -16,7 +16,7 @@ _LEAD_UP = 3
 
 
 def moments(trace: Trace, actions: tuple[str, ...], steps: range, count: int) -> dict[int, str]:
-    """At most `count` of `steps`, each with its reason, the most telling first."""
+    """At most `count` of `steps`, each with its reason: both ends, then the most telling."""
     rewards, played = (np.array(each)[steps] for each in (trace.rewards, trace.actions))
     surprise = np.abs(rewards - np.median(rewards))
     # Among equal rewards, a fixed shuffle spreads the choice over the episode.
@@ -28,8 +28,7 @@ def moments(trace: Trace, actions: tuple[str, ...], steps: range, count: int) ->
         for action in np.argsort(uses, kind="stable")
         if 0 < uses[action] < _RARE * len(steps) / len(actions)
     )
-    ends = [(steps[-1], "end" if steps[-1] == len(trace.actions) - 1 else "last")]
-    ends.append((steps[0], "first" if steps[0] else "start"))
+    ends = [(steps[-1], "last"), (steps[0], "first")]
     found: dict[int, str] = {}
 
     def take(candidates: Iterable[tuple[int, str]]) -> None:
@@ -37,7 +36,7 @@ def moments(trace: Trace, actions: tuple[str, ...], steps: range, count: int) ->
             if len(found) < count and all(abs(step - other) >= _APART for other in found):
                 found[step] = reason
 
-    take(filter(None, chain(ends, *zip_longest(paid, rare))))
+    take(filter(None, chain(ends, *zip_longest(rare, paid))))
     take((step, "in play") for step in spread(steps, count - len(found) + 2))
     return found
 

@@ -54,10 +54,12 @@ def policy_page(
     titles = dict.fromkeys(replay_seeds or seeds[:1], "Episode")
     if not (replay_seeds or replay_steps):
         titles = _extremes(policy, dict(zip(seeds, played.measures["return"], strict=True)))
-    reach = shortened(subject.policy, max(max_steps, replay_steps.stop if replay_steps else 0))
+    reach = max(max_steps, replay_steps.stop if replay_steps else 0)
     saliency = figures.get("saliency")
     jobs = [
-        partial(_replay, reach, titles, replay_steps, saliency and saliency["frame"]),
+        partial(
+            _replay, subject.policy, reach, titles, replay_steps, saliency and saliency["frame"]
+        ),
         partial(baselines, subject.policy, seeds, max_steps),
     ]
     player, floors = map_(operator.call, jobs)
@@ -84,14 +86,17 @@ def _extremes(policy: Policy, returns: dict[int, float]) -> dict[int, str]:
     return {worst: "Worst"} if image_inputs(policy) else {best: "Best", worst: "Worst"}
 
 
-def _replay(policy: Policy, titles: dict[int, str], chosen: range | None, frame: Any) -> Markup:
+def _replay(
+    whole: Policy, reach: int, titles: dict[int, str], chosen: range | None, frame: Any
+) -> Markup:
     most, marks = (MOST_STEPS if chosen else STEPS) // len(titles), MOMENTS // len(titles)
-    reels = []
+    policy, reels = shortened(whole, reach), []
     for seed, title in titles.items():
         trace = policy.task.trace(policy.program, seed)
         steps = within(trace, chosen)
         found = moments(trace, policy.task.actions, steps, marks)
-        reels.append(Reel(title, trace, steps, most, found))
+        was_cut = policy is not whole and len(trace.actions) >= reach
+        reels.append(Reel(title + ", stopped early" * was_cut, trace, steps, most, found))
     return replay([policy], [frame], reels)
 
 

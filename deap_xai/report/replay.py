@@ -73,13 +73,13 @@ def replay(
             shown.append(_Shown(episode, step, action, moment, has_maps and bool(moment)))
     texts: dict[str, int] = {}
     rows = [[texts.setdefault(row[name], len(texts)) for name in filled[0]] for row in filled]
-    marked = [index for index, each in enumerate(shown) if each.moment and not each.episode]
+    telling = list(reels[0].moments)[:3][-1]  # The first moment that is not an end, if any is.
     data = {
         "names": list(filled[0]),
         "texts": list(texts),
         "rows": rows,
         "mapped": [index for index, each in enumerate(shown) if each.mapped],
-        "opening": marked[(len(marked) - 1) // 2],
+        "opening": next((index for index, each in enumerate(shown) if each[:2] == (0, telling)), 0),
     }
     context = {"panels": panels, "reels": reels, "shown": shown, "actions": task.actions}
     return Markup(render("replay.html", data=data, **context))
@@ -101,7 +101,7 @@ def _filled(panels: Sequence[Panel], reel: Reel, budget: int) -> Iterator[tuple[
         panel.load(trace, steps)
     totals, known = list(accumulate(trace.rewards)), set[str]()
     for step in steps:
-        slots = {"seed": str(trace.seed), "step": str(step), "last": str(len(totals) - 1)}
+        slots = {"seed": str(trace.seed), "step": str(step)}
         slots |= {"reward": number(trace.rewards[step]), "return": number(totals[step])}
         for index, panel in enumerate(panels):
             own = panel.slots(step, step in centres)
