@@ -1,6 +1,6 @@
 """The speed of the distances, of RISE and of the hooks. CPU time, except where it says wall.
 
-python -m benchmarks.explain [subgraph] [rise] [pairwise] [hooks_2048] [hooks_atari]
+python -m benchmarks.explain [hooks_2048] [hooks_atari] [subgraph] [rise] [pairwise]
 """
 
 import random
@@ -10,7 +10,6 @@ import time
 from statistics import median
 
 import numpy as np
-from skimage.transform import resize
 
 import deap_xai
 from deap_xai import rules
@@ -20,9 +19,6 @@ from deap_xai.explain.populations import pairwise as distance_matrix
 from deap_xai.explain.saliency import Probe
 from deap_xai.explain.saliency import rise as rise_map
 from deap_xai.explain.trees import tree_of
-from deap_xai.tasks.policy import ZOO
-from tests import plain_mage
-from tests.explain.samples import ismags_size
 
 PAIRS = 8
 ISMAGS_SECONDS = 10
@@ -50,6 +46,8 @@ def random_trees(nodes, count):
 
 
 def ismags_or_none(first, second):
+    from tests.explain.samples import ismags_size
+
     def give_up(*_):
         raise TimeoutError
 
@@ -64,7 +62,8 @@ def ismags_or_none(first, second):
 
 
 def subgraph():
-    common_subgraph(*random_trees(30, 2))
+    warm_up = random_trees(20, 2)
+    common_subgraph(*warm_up), ismags_or_none(*warm_up)
     for nodes in (40, 80):
         trees = random_trees(nodes, 2 * PAIRS)
         pairs = list(zip(trees[::2], trees[1::2], strict=True))
@@ -81,6 +80,10 @@ def subgraph():
 
 
 def plain_rise(graph, frames, samples):
+    from skimage.transform import resize
+
+    from tests import plain_mage
+
     generator, action = np.random.default_rng(0), plain_mage.act(graph, frames)
     height, width = frames[-1].shape
     large = int(height * 1.2), int(width * 1.2)
@@ -96,8 +99,9 @@ def plain_rise(graph, frames, samples):
 
 
 def rise():
-    pong = deap_xai.load_policy(ZOO / "pong-delatorre2025.policy").with_options(max_frames=1000)
+    pong = deap_xai.load_policy("zoo:pong-delatorre2025").with_options(max_frames=1000)
     state = pong.task.trace(pong.program, 1).states[100]
+    plain_rise(pong.program, pong.task.inputs(state), 1)
     ours = timed(lambda: rise_map(Probe(pong, state)))[1]
     plain = timed(plain_rise, pong.program, pong.task.inputs(state), PLAIN_MASKS)[1]
     plain *= 2000 / PLAIN_MASKS
@@ -106,6 +110,8 @@ def rise():
 
 def pairwise():
     trees = random_trees(40, 100)
+    seconds = timed(distance_matrix, nted, trees)[1]
+    print(f"4,950 NTEDs of 40-node trees, one core, loading the kernel included: {seconds:.1f} s")
     with deap_xai.Pool(2) as pool:
         seconds = timed(distance_matrix, nted, trees, pool.map, clock=time.perf_counter)[1]
     print(f"4,950 NTEDs of 40-node trees, two workers, start-up included: {seconds:.1f} s (wall)")
@@ -113,6 +119,7 @@ def pairwise():
 
 def hook_cost(task, metrics, repeats, **settings):
     settings |= {"workers": 1, "held_out_episodes": 1, "validation_episodes": 0}
+    deap_xai.evolve(task, **settings | {"generations": 0, "initial": 2})  # Start-up is not search.
     spent = [0.0, 0.0]
     for seed in range(repeats):
         for index, logged in enumerate(([], metrics)):
@@ -122,7 +129,6 @@ def hook_cost(task, metrics, repeats, **settings):
 
 
 def hooks_2048():
-    deap_xai.evolve("2048", preset="paper", generations=1, workers=1)
     metrics = ["move_entropy", "first_action_agreement", "weighted_first_action_agreement"]
     hook_cost("2048", metrics, 3, preset="paper")
 
@@ -130,10 +136,11 @@ def hooks_2048():
 def hooks_atari():
     """Without caches, which would carry over. The default ranking needs no counters of its own."""
     settings = {"options": {"max_frames": 600}, "episodes": 2, "race": [], "cache_mb": 0}
-    hook_cost("pong", ["move_entropy"], 2, generations=2, initial=16, offspring=12, **settings)
+    hook_cost("pong", ["move_entropy"], 2, generations=1, initial=8, offspring=8, **settings)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (subgraph, rise, pairwise, hooks_2048, hooks_atari)}
+    # The hooks come first: the baselines' libraries would slow every garbage collection.
+    parts = {part.__name__: part for part in (hooks_2048, hooks_atari, subgraph, rise, pairwise)}
     for name in sys.argv[1:] or parts:
         parts[name]()
