@@ -1,5 +1,6 @@
 """Rule lists: ordered if/else policies over named properties, and their DEAP operators."""
 
+from deap_xai.rules.contests import add_contest, swap_property
 from deap_xai.rules.language import Language
 from deap_xai.rules.model import RuleList
 from deap_xai.rules.operators import (
@@ -21,6 +22,7 @@ from deap_xai.rules.tuning import add_term, blend, drop_term, swap_term, tune
 __all__ = [
     "Language",
     "RuleList",
+    "add_contest",
     "add_entry",
     "add_term",
     "align",
@@ -36,6 +38,7 @@ __all__ = [
     "resize",
     "rotate",
     "swap_field",
+    "swap_property",
     "swap_term",
     "tune",
 ]

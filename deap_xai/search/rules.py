@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt
 from deap_xai.core.errors import UserError
 from deap_xai.core.individual import Individual
 from deap_xai.core.source import Source
-from deap_xai.rules import operators, tuning
+from deap_xai.rules import contests, operators, tuning
 from deap_xai.rules.language import Language
 from deap_xai.rules.model import Best
 from deap_xai.rules.vocabulary import RuleTask
@@ -39,6 +39,8 @@ MUTATORS: dict[str, Operator] = {
         operators.add_entry,
         operators.drop_part,
         operators.replace_test,
+        contests.add_contest,
+        contests.swap_property,
         tuning.tune,
         tuning.add_term,
         tuning.drop_term,
@@ -158,19 +160,24 @@ _NO_LOOKAHEAD: dict[str, Any] = {
 _IF_ELSE: dict[str, Any] = {
     "best": False,
     "sums": False,
-    "generations": 500,
+    "generations": 400,
+    "parsimony": 0.1,
     "mutators": {
-        "tune": 1,
-        "resize": 3,
-        "replace_test": 2,
+        "add_contest": 6,
+        "swap_property": 2,
         "change_value": 2,
-        "first_direction": 1,
+        "drop_part": 2,
+        "add_entry": 0.5,
+        "reorder": 0.5,
+        "tune": 0.5,
     },
     "crossovers": {"blend": 0},
+    "crossover_rate": 0.2,
     "episodes": 256,
     "fresh_seeds": 64,
     "race": [12, 64],
-    "validation_episodes": 4000,
+    "warm_up": 200,
+    "validation_episodes": 3000,
     "max_size": 15,
     "digits": 2,
 }

@@ -1,5 +1,6 @@
 """A whole run: search, checkpoints, the choice of a champion and its held-out score."""
 
+import gc
 import json
 import logging
 import time
@@ -96,7 +97,9 @@ def _search(
             due = began + search.settings.checkpoint_seconds
 
     try:
-        for state in search.generations(saved):
+        for count, state in enumerate(search.generations(saved)):
+            if count == 5:  # Else every full collection walks all of numba: a third of a run.
+                gc.freeze()
             if time.monotonic() >= due:
                 save()
             if observer and observer(state):
@@ -108,6 +111,7 @@ def _search(
         saved = Generation(state.hall_of_fame)  # It may have come in the middle of a save.
         return state, "interrupt"
     finally:
+        gc.unfreeze()
         save()
     return state, "limit"
 

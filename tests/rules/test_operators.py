@@ -16,7 +16,14 @@ RICH = rules.Language(TASK, constants=True, sums=True, max_size=12, digits=2)
 FORMULAS = rules.Language(TASK, constants=True, sums=True, best=True, lookahead=1, max_size=8)
 ORIGINAL = [rules.change_value, rules.increment, rules.resize, rules.reorder, rules.rotate]
 EXTRA = [rules.first_direction, rules.add_entry, rules.drop_part, rules.replace_test]
-TUNING = [rules.tune, rules.add_term, rules.drop_term, rules.swap_term]
+TUNING = [
+    rules.add_contest,
+    rules.swap_property,
+    rules.tune,
+    rules.add_term,
+    rules.drop_term,
+    rules.swap_term,
+]
 
 
 def read(text):
