@@ -158,6 +158,8 @@ def _explanation(result: Figures) -> list[str]:
         ]
     columns = {"line": "node", "entropy": "entropy", **_EFFECTS}
     freezing = f"The last two columns freeze the node, on {result['frozen_episodes']} episode(s)."
+    if "frozen_steps" in result:
+        freezing += f" Those games stop after about {result['frozen_steps']:,} steps."
     sections.append(result["nodes"] and f"{_rows(result['nodes'], columns)}\n{freezing}")
     if "readable" in result:
         rows = [

@@ -71,6 +71,7 @@ def _described(profile: Profile) -> dict[str, Any]:
         "lookahead": policy.lookahead,
         "caveat": policy.task.caveat(),
         "held_out": summary(profile.episodes),
+        "measures": profile.episodes.measures,
         "normal_form": str(profile.normal.program),
         "tree_size": profile.tree.size,
         **profile.metrics,

@@ -30,9 +30,17 @@ def default_episodes(task: Task) -> int:
 
 
 def explanation(
-    policy: Policy, seeds: Sequence[int], *, frame: int | None = None, map_: Map = map
+    policy: Policy,
+    seeds: Sequence[int],
+    *,
+    frame: int | None = None,
+    frozen_on: Task | None = None,
+    map_: Map = map,
 ) -> dict[str, Any]:
-    """What `policy` does in the games of `seeds`. `frame` is the one that saliency perturbs."""
+    """What `policy` does in the games of `seeds`. `frame` is the one that saliency perturbs.
+
+    A graph's frozen variants are scored on the task `frozen_on`, by default its own.
+    """
     task, program, frames = policy.task, policy.program, len(image_inputs(policy))
     if frame is not None and not -frames <= frame < frames:
         raise UserError(f"there is no frame {frame}: this policy sees {frames}, counted from 0")
@@ -46,6 +54,7 @@ def explanation(
         "lookahead": policy.lookahead,
         "caveat": task.caveat(),
         "held_out": summary(episodes),
+        "measures": episodes.measures,
         "actions": dict(zip(task.actions, shares(episodes, "actions"), strict=True)),
         **semantic_metrics(program, episodes),
     }
@@ -56,7 +65,7 @@ def explanation(
     few = seeds[: -(-len(seeds) // 3)] if frames else seeds
     traces = [task.trace(program, seed) for seed in few]
     result["frozen_episodes"] = len(few)
-    result["nodes"] = node_table(task, program, Recording(task, traces), few, map_)
+    result["nodes"] = node_table(frozen_on or task, program, Recording(task, traces), few, map_)
     return result | _of_pixels(policy, traces[0], frame) if frames else result
 
 

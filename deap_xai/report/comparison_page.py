@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from deap_xai.core.playing import Map, play_many
+from deap_xai.core.playing import Map
 from deap_xai.explain.comparison import comparison
 from deap_xai.explain.data_flow import readable
 from deap_xai.explain.normal_forms import renamed
@@ -32,10 +32,8 @@ def comparison_page(
     """The page, and the figures that were measured for it on `seeds`."""
     first, second = policies = [shortened(each.policy, max_steps) for each in subjects]
     figures = comparison(first, second, seeds, normalise=normalise, map_=map_)
-    for subject, policy, described in zip(subjects, policies, figures["policies"], strict=True):
-        if policy is not subject.policy:
-            (played,) = play_many(policy.task, [(policy.program, seeds)], map_)
-            described |= noting_cut(subject.policy, max_steps, max(played.measures["steps"]))
+    for subject, described in zip(subjects, figures["policies"], strict=True):
+        described |= noting_cut(subject.policy, max_steps, described)
     ours, theirs = (each.policy.task.options.model_dump() for each in subjects)
     figures["differing_options"] = [k for k in ours | theirs if ours.get(k) != theirs.get(k)]
     texts = [str(each.policy) for each in subjects]

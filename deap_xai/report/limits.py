@@ -12,6 +12,7 @@ MAX_STEPS = 2500
 _FRAMES_A_STEP = 4
 _FRAMES_TO_START = 200
 _PIXEL_EPISODES = 3
+_FROZEN_STEPS = 36_000
 _MOVES = 30_000
 
 
@@ -23,6 +24,13 @@ def shortened(policy: Policy, steps: int) -> Policy:
     return Policy(policy.task.with_options(**lower), policy.program) if lower else policy
 
 
+def frozen_steps(policy: Policy, max_steps: int) -> int:
+    """How long the games of a graph's frozen variants may be. From pixels they share a budget."""
+    if not image_inputs(policy):
+        return max_steps
+    return min(max_steps, max(100, _FROZEN_STEPS // max(1, policy.size) // 100 * 100))
+
+
 def affordable_episodes(policy: Policy) -> int:
     """As many episodes as `explain` plays, or fewer if they are long."""
     most = default_episodes(policy.task)
@@ -32,10 +40,10 @@ def affordable_episodes(policy: Policy) -> int:
     return min(most, max(3, int(_MOVES / length)))
 
 
-def noting_cut(policy: Policy, steps: int, longest: float) -> dict[str, Any]:
-    """What figures of `shortened(policy, steps)` must say, given their `longest` episode."""
+def noting_cut(policy: Policy, steps: int, figures: dict[str, Any]) -> dict[str, Any]:
+    """What the `figures` of `shortened(policy, steps)` must say about their protocol."""
     short = shortened(policy, steps)
-    if short is policy or longest < steps:
+    if short is policy or max(figures["measures"]["steps"]) < steps:
         return {
             "options": policy.task.options.model_dump(),
             "caveat": policy.task.caveat(),

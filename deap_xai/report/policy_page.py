@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from deap_xai.core.playing import Map, play_many
+from deap_xai.core.playing import Map
 from deap_xai.core.source import literal_text
 from deap_xai.explain.explanation import explanation
 from deap_xai.explain.saliency import image_inputs
 from deap_xai.report.baselines import Score, baselines, counted, published
-from deap_xai.report.limits import MAX_STEPS, noting_cut, shortened
+from deap_xai.report.limits import MAX_STEPS, frozen_steps, noting_cut, shortened
 from deap_xai.report.moments import moments
 from deap_xai.report.page import inline_plot, number, render
 from deap_xai.report.records import Run
@@ -48,12 +48,15 @@ def policy_page(
 ) -> tuple[str, dict[str, Any]]:
     """The page, and the figures that were measured for it on `seeds`."""
     policy = shortened(subject.policy, max_steps)
-    (played,) = play_many(policy.task, [(policy.program, seeds)], map_)
-    figures = explanation(policy, seeds, frame=frame, map_=map_)
-    figures |= noting_cut(subject.policy, max_steps, max(played.measures["steps"]))
+    brief = frozen_steps(policy, max_steps)
+    frozen_on = shortened(policy, brief).task
+    figures = explanation(policy, seeds, frame=frame, frozen_on=frozen_on, map_=map_)
+    if frozen_on is not policy.task:
+        figures["frozen_steps"] = brief
+    figures |= noting_cut(subject.policy, max_steps, figures)
     titles = dict.fromkeys(replay_seeds or seeds[:1], "Episode")
     if not (replay_seeds or replay_steps):
-        titles = _extremes(policy, dict(zip(seeds, played.measures["return"], strict=True)))
+        titles = _extremes(policy, dict(zip(seeds, figures["measures"]["return"], strict=True)))
     reach = max(max_steps, replay_steps.stop if replay_steps else 0)
     saliency = figures.get("saliency")
     jobs = [

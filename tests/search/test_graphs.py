@@ -4,6 +4,7 @@ import deap_xai
 from deap_xai.search.presets import build_toolbox, configure
 
 QUICK = {
+    "report": False,
     "options": {"max_frames": 400},
     "offspring": 6,
     "initial": 4,
