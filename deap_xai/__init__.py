@@ -18,6 +18,7 @@ _PUBLIC = {
     "core.fitness": ("Fitness",),
     "core.measures": ("measure",),
     "explain.hooks": ("Metric",),
+    "mage.library": ("graph_function",),
     "search.evaluator": ("Evaluator", "Ranking"),
     "search.pool": ("Pool",),
     "search.selection": ("select_lexicase",),

@@ -2,6 +2,7 @@
 
 import keyword
 import math
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -113,6 +114,10 @@ class GraphTask(Task):
     """A task that graphs can play."""
 
     schema: Schema
+
+    @abstractmethod
+    def inputs(self, observation: Any) -> Any:
+        """The values of `schema.inputs`, in order, for one observation."""
 
 
 def is_free_name(name: str) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from deap import base
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, StrictBool
 
 from deap_xai.core.errors import UserError
 from deap_xai.core.individual import Individual
@@ -59,8 +59,8 @@ class RuleSettings(Settings):
     properties: list[str] = Field(description="The properties that rules may use.")
     constants: bool = Field(description="Whether a comparison may hold a number.")
     sums: bool = Field(description="Whether a comparison may hold a weighted sum.")
-    best: bool = Field(False, description="Whether the default action is best(formula).")
-    lookahead: NonNegativeInt = Field(0, description="That formula's lookahead.")
+    best: StrictBool = Field(False, description="Whether the default action is best(formula).")
+    lookahead: NonNegativeInt = Field(0, strict=True, description="That formula's lookahead.")
     max_size: int = Field(gt=0, le=1000, description="No operator makes a larger policy.")
     digits: int = Field(3, gt=0, le=15, description="The significant digits of a weight.")
     align: bool = Field(False, description="Point every comparison at its entry's action.")
@@ -131,7 +131,7 @@ _GYMNASIUM: dict[str, Any] = {
 _FORMULAS: dict[str, Any] = {
     "best": True,
     "lookahead": 1,
-    "generations": 90,
+    "generations": 70,
     "offspring": 40,
     "elites": 2,
     "parents": 14,
