@@ -35,13 +35,18 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path` whole or not at all, even on a crash or a full disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    data = content.encode() if isinstance(content, str) else content
+    target = Path(os.path.realpath(path))  # A link stays a link.
+    partial = target.parent / f".{target.name}.partial"
     try:
+        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            path.write_bytes(data)
+            return
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         with suppress(OSError):
             partial.unlink()
