@@ -2,11 +2,10 @@ from collections import Counter
 from itertools import pairwise, product
 
 import gymnasium
+import numba
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given
-from hypothesis import strategies as st
 
 import deap_xai
 from deap_xai import Policy, UserError, make_task
@@ -20,8 +19,7 @@ from tests.rule_samples import arbitrary, grown
 TASK = make_task("2048")
 STRICT = make_task("2048", illegal_move="ends_game", stop_at=2048)
 FORMULA = "score_gain(move) - 0.5 * mass_steepness(move) + 3.25 * empty_cells(move)"
-tiles = st.sampled_from([0, 0, 2, 2, 4, 8, 16, 128, 1024, 8192])
-boards = st.lists(st.lists(tiles, min_size=4, max_size=4), min_size=4, max_size=4)
+TILES = [0, 0, 2, 2, 4, 8, 16, 128, 1024, 8192]
 
 
 def read(text, task=TASK):
@@ -45,12 +43,15 @@ def test_the_papers_figure_1():
     assert TASK.values(alone(Atom("score_gain", ("down",))), trace_of([board])) == [36]
 
 
-@given(boards)
-def test_every_property_agrees_with_the_plain_reference(board):
+def test_every_property_agrees_with_the_plain_reference():
+    draw = np.random.default_rng(0).choice
+    # Boards of few kinds of tile have long runs and many ties.
+    boards = [draw(draw(TILES, kinds), (4, 4)).tolist() for kinds in (1, 2, 3, 5, 10, 30) * 10]
+    boards.append([[0] * 4] * 4)
     for name, arity, *_ in TASK.vocabulary.properties:
         for moves in product(plain.MOVES, repeat=arity):
-            value = TASK.values(alone(Atom(name, moves)), trace_of([board]))[0]
-            assert value == plain.ask(board, name, moves), (name, moves)
+            values = TASK.values(alone(Atom(name, moves)), trace_of(boards)).tolist()
+            assert values == [plain.ask(board, name, moves) for board in boards], (name, moves)
 
 
 def test_every_exported_property_agrees_with_the_plain_reference():
@@ -58,10 +59,13 @@ def test_every_exported_property_agrees_with_the_plain_reference():
     for name, arity, *_ in TASK.vocabulary.properties:
         for moves in list(product(plain.MOVES, repeat=arity))[::3]:
             values = [int(plain.ask(state.tolist(), name, moves)) for state in states]
-            for value in sorted(set(values))[:3]:
-                text = f"if {name}({', '.join(moves)}) == {value}: action = up\nelse: action = down"
-                act = exported_act(STRICT, read(text))
-                assert [act(state) == 0 for state in states] == [each == value for each in values]
+            tried = sorted(set(values))[:3]  # Each has its own action, and the rest play left.
+            entries = [
+                f"if {name}({', '.join(moves)}) == {value}: action = {action}"
+                for value, action in zip(tried, plain.MOVES, strict=False)
+            ]
+            act = exported_act(STRICT, read("\nel".join(entries) + "\nelse: action = left"))
+            assert list(map(act, states)) == [tried.index(v) if v in tried else 3 for v in values]
 
 
 @pytest.mark.parametrize("task", [TASK, STRICT], ids=["skip", "ends_game"])
@@ -212,6 +216,15 @@ def test_users_add_properties_with_plain_functions(scratch_registry):
     assert task.values(alone(Atom("twos")), trace).tolist() == [
         2 * (b == 2).sum() for b in trace.states
     ]
+
+
+def test_a_property_may_be_compiled_already(scratch_registry):
+    @deap_xai.board_property
+    @numba.njit
+    def corner(board):
+        return board[0, 0]
+
+    assert make_task("2048").values(alone(Atom("corner")), trace_of([np.full((4, 4), 8)])) == [8]
 
 
 def test_a_property_that_goes_wrong_is_reported(scratch_registry):

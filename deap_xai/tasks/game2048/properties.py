@@ -81,7 +81,8 @@ def _register(property_: StateProperty, function: Function) -> Function:
         raise UserError(f"the name {name!r} is taken; rename your property")
     if not name.isidentifier() or keyword.iskeyword(name):
         raise UserError("a property needs a name: write it with def")
-    STATE_PROPERTIES[name] = property_
+    plain = getattr(function, "py_func", function)  # The function behind a numba one.
+    STATE_PROPERTIES[name] = property_._replace(function=plain)
     return function
 
 
