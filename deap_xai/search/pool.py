@@ -197,12 +197,22 @@ def _serve(pipe: Connection, parent: int) -> None:
 
 def _answer(parcel: bytes) -> bytes:
     try:
-        function, items = cloudpickle.loads(parcel)
+        function, items = _opened(parcel)
         return cloudpickle.dumps(list(map(function, items)))
     except UserError as error:
         return cloudpickle.dumps(error)
     except Exception:
         return cloudpickle.dumps(RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
+
+
+def _opened(parcel: bytes) -> Any:
+    try:
+        return cloudpickle.loads(parcel)
+    except (AttributeError, ImportError) as error:
+        raise UserError(
+            f"a worker process cannot load your code: {error}. Move that to a module that it can "
+            "import, or use one worker."
+        ) from error
 
 
 def _exit_with(parent: int) -> None:

@@ -1,3 +1,4 @@
+import functools
 import os
 import signal
 import threading
@@ -33,6 +34,14 @@ def test_a_dead_worker_is_replaced_and_its_work_redone(tmp_path):
     with Pool(2) as pool:
         assert pool.map(die_once, range(30)) == list(range(30))
     assert (tmp_path / "died").exists()
+
+
+def test_code_that_a_worker_cannot_load_is_named(monkeypatch):
+    helper = functools.cache(lambda item: item)  # Pickled by name, as it would be in a script.
+    helper.__module__, helper.__qualname__ = "__main__", "cached_helper"
+    monkeypatch.setattr("__main__.cached_helper", helper, raising=False)
+    with Pool(2) as pool, pytest.raises(UserError, match=r"cannot load your code.*cached_helper"):
+        pool.map(helper, [1])
 
 
 def test_work_that_always_crashes_is_reported():
