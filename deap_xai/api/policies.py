@@ -1,5 +1,6 @@
 """Jobs on one saved policy."""
 
+import sys
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -8,13 +9,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from deap_xai.core.errors import UserError
 from deap_xai.core.files import read_text, write_atomically
 from deap_xai.core.playing import play_many
 from deap_xai.core.scores import summary
 from deap_xai.core.seeds import HELD_OUT_START, held_out_seeds
 from deap_xai.report.export import exported
 from deap_xai.search.pool import Pool
-from deap_xai.tasks.policy import PolicyLike, load_policy, policy_path
+from deap_xai.search.settings import merged
+from deap_xai.tasks.policy import Policy, PolicyLike, load_policy, policy_path
 
 
 def evaluate(
@@ -27,10 +30,13 @@ def evaluate(
 ) -> dict[str, Any]:
     """Play seeds `seed`, `seed + 1`, ..., and return what `deap-xai evaluate --json` prints.
 
-    `options` changes the task's options for this evaluation alone.
+    `options` changes the task's options for this evaluation alone; a key may be dotted.
     """
     loaded = load_policy(policy)
-    loaded = loaded.with_options(**options) if options else loaded
+    if options:
+        tables = {key.partition(".")[0] for key in options if "." in key}
+        kept = loaded.task.options.model_dump(include=tables)
+        loaded = loaded.with_options(**merged(kept, options))
     task, program = loaded.task, loaded.program
     seeds = held_out_seeds(task.held_out_episodes if episodes is None else episodes, seed)
     with Pool(workers) as pool:
@@ -59,8 +65,19 @@ def export(policy: PolicyLike, path: str | PathLike[str] | None = None) -> str:
     """The policy as Python code that needs no deap_xai, also written to `path` if given."""
     code = exported(load_policy(policy))
     if path is not None:
-        write_atomically(Path(path), code)
+        file = Path(path).expanduser()
+        if _is_an_input(file, policy, code):
+            raise UserError(f"{path} is the policy or code that it needs; export to another file")
+        write_atomically(file, code)
     return code
+
+
+def _is_an_input(file: Path, policy: PolicyLike, code: str) -> bool:
+    """Whether `file` holds the policy, or an imported module other than an earlier export."""
+    inputs = [getattr(sys.modules.get(file.stem), "__file__", None)]
+    inputs += [] if isinstance(policy, Policy) else [policy_path(policy)]
+    is_input = file.resolve() in [Path(each).resolve() for each in inputs if each]
+    return is_input and file.is_file() and not read_text(file).startswith(code.partition("\n")[0])
 
 
 def policy_text(where: str | PathLike[str]) -> str:

@@ -9,12 +9,15 @@ from deap import base
 
 from deap_xai.core.files import read_toml
 from deap_xai.core.task import Task
+from deap_xai.rules.model import Best
 from deap_xai.search.folder import RunFolder, locked
 from deap_xai.search.loop import Statistics
 from deap_xai.search.presets import build_toolbox, configure
 from deap_xai.search.result import Result
+from deap_xai.search.rules import RuleSettings
 from deap_xai.search.run import Observer, run
-from deap_xai.tasks.policy import PolicyLike, load_policy
+from deap_xai.search.settings import Settings
+from deap_xai.tasks.policy import Policy, PolicyLike, load_policy
 
 log = logging.getLogger("deap_xai")
 
@@ -33,7 +36,7 @@ def evolve(
     """Evolve a policy, and score it on held-out episodes. Ctrl-C ends the search early.
 
     Args:
-        task: "2048", an Atari game or a Gymnasium id; optional if `config` names one.
+        task: "2048", an Atari game or a Gymnasium id; optional if `config` or `start` has one.
         out: A new folder for the run's files and checkpoints. Without it nothing is saved.
         config: A TOML file of settings.
         start: A policy to start from: an object, a file, a run folder or "zoo:NAME".
@@ -48,6 +51,7 @@ def evolve(
         settings["start"] = str(load_policy(start))
     played, complete = configure({} if config is None else read_toml(Path(config)), settings)
     _warn_of_problems(played)
+    _warn_of_misfit(complete)
     if out is None:
         return run(played, complete, toolbox=toolbox, stats=stats, observer=observer)
     build_toolbox(played, complete)  # A mistake in the settings leaves no folder behind.
@@ -78,7 +82,8 @@ def resume(
     with locked(folder.path):
         if minutes is not None:
             used = (folder.read_checkpoint() or {"seconds": 0})["seconds"] / 60
-            settings["minutes"] = minutes + used if minutes > 0 else minutes
+            is_valid = isinstance(minutes, int | float) and minutes > 0
+            settings["minutes"] = minutes + used if is_valid else minutes
         task, complete = configure(folder.read_config(), settings)
         return _reported(
             run(task, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
@@ -108,12 +113,31 @@ def _reported(result: Result) -> Result:
     return result
 
 
+def _warn_of_misfit(settings: Settings) -> None:
+    """Say where a starting rule list overrules the language that the settings describe."""
+    if not (settings.start and isinstance(settings, RuleSettings)):
+        return
+    start: Any = Policy.parse(settings.start).program
+    if start.size > settings.max_size:
+        log.warning(
+            "The starting policy has size %d, so it cannot be tuned until it shrinks to "
+            "max_size = %d; raise max_size to keep it whole",
+            start.size,
+            settings.max_size,
+        )
+    own = isinstance(start.default, Best), start.lookahead
+    if own != (settings.best, settings.lookahead):
+        log.warning("The starting policy overrules best and lookahead; to change them, edit it")
+    if others := sorted({atom.name for atom in start.atoms()} - {*settings.properties}):
+        log.warning("The starting policy uses %s, which properties leaves out", ", ".join(others))
+
+
 def _warn_of_problems(task: Task) -> None:
     """Check a Gymnasium task that has a user's code in it."""
     if not getattr(task, "module", "gymnasium.").startswith("gymnasium.") or getattr(
         task, "functions", None
     ):
-        from deap_xai.tasks.gym.checker import check_task
+        from deap_xai.tasks.gym.checker import problems
 
-        for problem in check_task(task):
+        for problem in problems(task):
             log.warning("%s: %s", task.name, problem)

@@ -39,7 +39,9 @@ def check(
     imports: Imports = None,
 ) -> None:
     """Check an environment and its properties, determinism included."""
-    if problems := deap_xai.check_task(task, **assignments(options)):
+    from deap_xai.search.settings import merged
+
+    if problems := deap_xai.check_task(task, **merged(assignments(options))):
         raise UserError("\n".join(problems))
     print(f"No problem found in {task}.")
 

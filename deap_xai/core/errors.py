@@ -1,17 +1,33 @@
 """Mistakes that a user can mend. The command line prints them without a traceback."""
 
+import os
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+_NOT_USERS = (
+    "<",
+    *(f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], Path(os.__file__).parent)),
+)
 
 
 class UserError(ValueError):
     """Bad input. The message names the cause and, where it can, the repair."""
 
 
+def users_frames(error: Exception) -> list[traceback.FrameSummary]:
+    """The frames of `error` that are not ours, Python's or an installed library's."""
+    return [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(_NOT_USERS) and f"-packages{os.sep}" not in frame.filename
+    ]
+
+
 def raised_by_user(error: Exception, context: str) -> UserError:
     """An exception from a user's own code as one line that says where it was raised."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frame = (users_frames(error) or traceback.extract_tb(error.__traceback__))[-1]
     place = "" if frame.filename.startswith("<") else f" at {frame.filename}:{frame.lineno}"
     return UserError(f"{context}: {type(error).__name__}{place}: {error}")
 

@@ -25,14 +25,16 @@ def configure(*layers: Mapping[str, Any]) -> tuple[Task, Settings]:
     episodes or decisions) lifts the limits of the layers below it.
     """
     given = merged(*layers)
+    start = Policy.parse(given["start"], "start") if isinstance(given.get("start"), str) else None
+    if start:
+        given.setdefault("task", start.task.name)
     if "task" not in given:
         raise UserError("name a task, such as 2048")
     if not isinstance(given.get("options", {}), Mapping):
         raise UserError("options is a table, as in options.stop_at = 2048")
     task = make_task(given["task"], **given.get("options", {}))
     inherited: dict[str, Any] = {}
-    if isinstance(given.get("start"), str):
-        start = Policy.parse(given["start"], "start")
+    if start:
         if start.task.name != task.name:
             raise UserError(f"the starting policy plays {start.task.name}, not {task.name}")
         if given.setdefault("policy", start.kind) != start.kind:
@@ -40,6 +42,7 @@ def configure(*layers: Mapping[str, Any]) -> tuple[Task, Settings]:
                 f"the starting policy is of the kind {start.kind}, not {given['policy']}"
             )
         inherited["options"] = start.task.options.model_dump()
+        task = task.with_options(**merged(inherited, given)["options"])  # They may rename inputs.
     kind, preset = given.get("policy", task.kinds[0]), given.get("preset", "default")
     if kind not in task.kinds:
         raise UserError(f"{task.name} takes policy = {' or '.join(task.kinds)}, not {kind!r}")

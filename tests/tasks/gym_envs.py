@@ -18,16 +18,21 @@ class Corridor(gymnasium.Env):
                 "me": spaces.Tuple((spaces.Box(0, 8, (1,)), spaces.MultiDiscrete([2, 9]))),
             }
         )
-        self.action_space = spaces.Discrete(3, start=-1)
+        if fault != "no actions":
+            self.action_space = spaces.Discrete(3, start=-1)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.me, self.goal = self.np_random.integers(9, size=2)
         if self.fault == "unseeded":
             self.me, self.goal = random.randrange(9), random.randrange(9)
-        return self.seen(), {}
+        return self.seen() if self.fault == "old reset" else (self.seen(), {})
 
     def step(self, action):
+        if self.fault == "old step":
+            return self.seen(), 0.0, False, {}
+        if self.fault == "singular":
+            np.linalg.inv(np.zeros((2, 2)))
         if self.fault == "raises":
             raise KeyError("wall")
         self.me = min(8, max(0, self.me + action))

@@ -1,6 +1,7 @@
 import random
 
 import gymnasium
+import numpy as np
 import pytest
 
 import deap_xai
@@ -142,6 +143,53 @@ def test_a_users_environment_and_properties_evolve_on_workers_and_export():
     )
 
 
+def test_numpy_booleans_and_bytes_count_as_plain_numbers():
+    @deap_xai.observation_property("CartPole-v1")
+    def upright(observation):
+        return abs(observation[2]) < 1
+
+    @deap_xai.observation_property("CartPole-v1")
+    def load(observation):
+        return np.uint8(200)
+
+    policy = Policy.parse(
+        'format = 1\ntask = "cartpole"\n'
+        "if upright + upright == 2 and -upright < 0 and load + load == 400: action = push_right\n"
+        "else: action = push_left"
+    )
+    scope = {}
+    exec(deap_xai.export(policy), scope)
+    assert policy.act(np.zeros(4)) == scope["act"](np.zeros(4)) == 1
+
+
+def test_a_search_takes_its_task_and_names_from_its_starting_policy():
+    start = Policy.parse(
+        'format = 1\ntask = "CartPole-v1"\noptions = {"observations": ["a", "b", "c", "d"]}\n'
+        "if c > 0: action = push_right\nelse: action = push_left"
+    )
+    result = evolve(start=start, generations=0, **QUICK | {"initial": 3})
+    assert result.settings.properties == ["a", "b", "c", "d"]
+
+
+def test_a_dotted_option_changes_one_keyword():
+    policy = Policy.parse(
+        'format = 1\ntask = "FrozenLake"\noptions = {"kwargs": {"map_name": "8x8"}}\naction = down'
+    )
+    result = deap_xai.evaluate(policy, 1, options={"kwargs.is_slippery": False})
+    assert result["options"]["kwargs"] == {"map_name": "8x8", "is_slippery": False}
+
+
+def test_an_id_with_hyphens_needs_no_version(monkeypatch):
+    monkeypatch.setitem(gymnasium.registry, "my-vehicle-v0", gymnasium.spec("Corridor-v0"))
+    assert make_task("My-Vehicle").name == "my-vehicle-v0"
+
+
+def test_a_broken_environment_stops_a_run_before_it_has_a_folder(tmp_path, caplog):
+    with pytest.raises(UserError, match="KeyError"):
+        evolve("Corridor-v0", out=tmp_path / "run", **{"options.kwargs.fault": "raises"})
+    assert not (tmp_path / "run").exists() and not caplog.records
+
+
 def test_rules_solve_cartpole():
     result = evolve("CartPole-v1", target=500, generations=20, **QUICK | {"episodes": 20})
     assert result.held_out.means()["return"] >= 475
@@ -162,6 +210,10 @@ def test_graphs_learn_from_an_image():
     [
         ("unseeded", "not deterministic"),
         ("raises", "KeyError at .*gym_envs.py"),
+        ("singular", "LinAlgError at .*gym_envs.py"),
+        ("old reset", "reset must return"),
+        ("old step", "step must return"),
+        ("no actions", "has no action_space"),
         ("nan", "reward that is NaN"),
         ("outside", "not in the space"),
     ],

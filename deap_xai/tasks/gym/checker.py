@@ -18,12 +18,35 @@ from deap_xai.tasks.registry import make_task
 
 def check_task(task: Task | str, /, **options: Any) -> list[str]:
     """Play a few random episodes, and return what is wrong: nothing, if all is well."""
+    found: list[str] = []
     try:
         task = make_task(task, **options) if isinstance(task, str) else task
-        problems = list(_environment_problems(task)) if isinstance(task, GymTask) else []
-        return problems + (list(_property_problems(task)) if isinstance(task, RuleTask) else [])
+        found.extend(problems(task))
     except UserError as error:
-        return [str(error)]
+        found.append(str(error))
+    return found
+
+
+def problems(task: Task) -> Iterator[str]:
+    """What would spoil a search. What would stop one is raised."""
+    if isinstance(task, GymTask):
+        _require_current_api(task)
+        yield from _environment_problems(task)
+    if isinstance(task, RuleTask):
+        yield from _property_problems(task)
+
+
+def _require_current_api(task: GymTask) -> None:
+    env = task.make_env().unwrapped
+    try:
+        opening, step = env.reset(seed=0), env.step(env.action_space.sample())
+    except Exception:
+        return  # Playing reports it, with its seed and step.
+    if not (isinstance(opening, tuple) and len(opening) == 2 and isinstance(opening[1], dict)):
+        raise UserError(f"{task.name}: reset must return (observation, info)")
+    if not (isinstance(step, tuple) and len(step) == 5):
+        five = "(observation, reward, terminated, truncated, info)"
+        raise UserError(f"{task.name}: step must return {five}")
 
 
 def _environment_problems(task: GymTask) -> Iterator[str]:

@@ -42,7 +42,8 @@ class RuleCode:
         if atom.name in self._inputs:
             return atom.name
         actions = (name if name == MOVE else name.upper() for name in atom.arguments)
-        return f"{atom.name}({', '.join(['observation', *actions])})"
+        # In a sum, NumPy's Booleans would be or-ed and its small integers would wrap.
+        return f"float({atom.name}({', '.join(['observation', *actions])}))"
 
     def _function(self, name: str, atoms: Iterable[Atom], *body: str) -> str:
         used = {atom.name for atom in atoms}

@@ -1,5 +1,6 @@
 """Finds Gymnasium environments, and holds the names and properties that are known for them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -67,5 +68,5 @@ def find_env(name: str) -> str | None:
     ids = registered_ids()
     if name in ids:
         return name
-    matches = [each for each in ids if name.lower() in (each.lower(), each.lower().rsplit("-v")[0])]
+    matches = [each for each in ids if re.fullmatch(rf"{re.escape(name)}(-v\d+)?", each, re.I)]
     return max(matches, key=lambda each: gymnasium.registry[each].version or 0, default=None)

@@ -62,6 +62,9 @@ class GymTask(RuleTask, GraphTask):
         self.options = given.model_copy(update={"max_steps": limit})
         self.functions = dict(PROPERTIES[name])
         env = self._env
+        for space in ("observation_space", "action_space"):
+            if not hasattr(env, space):
+                raise UserError(f"{name} has no {space}; set it in the class or its __init__")
         if isinstance(self.spec.entry_point, str):  # As a class, it can travel to workers.
             creator: Any = load_env_creator(self.spec.entry_point)
             self.spec = dataclasses.replace(self.spec, entry_point=creator)
