@@ -12,7 +12,7 @@ from deap_xai.core.errors import UserError, raised_by_user
 def import_user_code(module_or_file: str) -> None:
     """Import a Python file, or a module that is installed or in the current folder."""
     path = Path(module_or_file).expanduser().resolve()
-    is_file = module_or_file.endswith(".py")
+    is_file = module_or_file.endswith(".py") or "/" in module_or_file
     if is_file and not path.is_file():
         raise UserError(f"cannot import {module_or_file}: there is no such file")
     sys.path.insert(0, str(path.parent if is_file else Path.cwd()))

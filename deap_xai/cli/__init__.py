@@ -6,7 +6,7 @@ import sys
 import typer
 
 from deap_xai.cli import catalogue, explaining, policies, runs, studies
-from deap_xai.core.errors import UserError
+from deap_xai.core.errors import UserError, raised_by_user, users_frames
 
 app = typer.Typer(
     help="Evolve control policies that a person can read, and explain them.",
@@ -14,6 +14,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    result_callback=lambda _: sys.stdout.flush(),  # While Typer still handles a closed pipe.
 )
 for command in (
     runs.evolve,
@@ -45,6 +46,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app(prog_name="deap-xai")
-    except UserError as error:
+    except Exception as error:
+        if not isinstance(error, UserError) and users_frames(error):
+            error = raised_by_user(error, "your code failed")
+        if not isinstance(error, UserError | OSError):
+            raise
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -87,9 +87,11 @@ class Ranking:
 
     def __call__(self, individual: Individual, episodes: Episodes) -> Scores:
         values = [measure(individual, episodes) for measure in self.measures]
-        if any(map(isnan, values)):
-            name = self.names[list(map(isnan, values)).index(True)]
-            raise UserError(f"the measure {name} is NaN, which has no rank, for:\n{individual}")
+        for name, value in zip(self.names, values, strict=True):
+            if not hasattr(value, "__float__") or isnan(value):
+                shown = "NaN" if value != value else f"{value!r:.40}"
+                message = f"the measure {name} is {shown}, which has no rank, for:\n{individual}"
+                raise UserError(message)
         return Scores.of(values, self.weights, episodes)
 
 

@@ -26,6 +26,9 @@ class Model(BaseModel):
             cause = first["msg"].removeprefix("Value error, ")
             if not first["loc"]:
                 raise UserError(cause) from None
+            cause += {"list_type": ", as in [a, b]", "bool_type": ": true or false"}.get(
+                first["type"], ""
+            )
             key = ".".join(map(str, first["loc"]))
             given = "" if first["type"] == "missing" else f" = {first['input']!r:.100}"
             raise UserError(f"{kind} {key}{given}: {cause}") from None

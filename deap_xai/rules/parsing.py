@@ -172,7 +172,8 @@ class _Reader:
                 message = "expected a property; sums are written 2 * a - b + 1, without brackets"
                 raise self.source.error(node, message)
         if name not in self.vocabulary.names:
-            raise self.source.error(node, unknown("property", name, self.vocabulary.names))
+            message = unknown("property", name, self.vocabulary.names)
+            raise self.source.error(node, f"{message} (load your own with --import)")
         if (name, len(arguments)) not in self.vocabulary.by_signature:
             arities = [str(arity) for known, arity in self.vocabulary.by_signature if known == name]
             message = f"{name} takes {' or '.join(arities)} action(s), not {len(arguments)}"

@@ -1,5 +1,6 @@
 """Named operators, mixed by chance, and the breeding of a generation."""
 
+import inspect
 import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -24,6 +25,10 @@ def mutator(function: AnyOperator) -> AnyOperator:
     `space` is the `Language` of a rule list or the schema of a graph. Like any DEAP mutator, the
     function returns a tuple that holds the changed individual.
     """
+    try:
+        inspect.signature(function).bind("individual", "space")
+    except TypeError:
+        raise UserError(f"write the mutator as {function.__name__}(individual, space)") from None
     USER_MUTATORS[function.__name__] = function
     return function
 

@@ -6,11 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import patch
 
 import psutil
 import pytest
 
 from deap_xai.cli import main
+from deap_xai.core.measures import MEASURES
+from deap_xai.search.variation import USER_MUTATORS
 
 COMMAND = [sys.executable, "-m", "deap_xai"]
 QUICK = [
@@ -25,6 +28,7 @@ QUICK = [
 ]
 QUICK += ["--set", "validation_episodes=20", "--set", "checkpoint_seconds=0", "--generations", "40"]
 QUICK += ["--set", "report=false"]
+TINY = ["2048", "--preset", "paper", "--generations", "1", "--set", "report=false"]
 
 
 @pytest.fixture
@@ -91,6 +95,10 @@ def test_catalogues(cli):
         (["evaluate", "zoo:2048-berger2024", "--episodes", "0"], "at least 1"),
         (["evaluate", "zoo:2048-berger2024", "--option", "stop=1"], "did you mean 'stop_at'"),
         (["export", "zoo:2048-berger2024", "-o", "no/such/folder.py"], "cannot write"),
+        (["export", "zoo:2048-berger2024", "-o", "."], "cannot write"),
+        (["evolve", "2048", "--set", "best=no"], "true or false"),
+        (["evolve", "2048", "--set", "properties=mass,merges"], "as in [a, b]"),
+        (["evolve", "2048", "--import", "./folder/mine"], "no such file"),
         (["resume", "."], "holds no run"),
     ],
 )
@@ -100,6 +108,52 @@ def test_a_mistake_exits_2_with_one_message(cli, tmp_path, arguments, message):
     code, out, err = cli(*arguments)
     assert (code, out, err.count("\n")) == (2, "", 1) and message in err
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "setting", "message"),
+    [
+        ("@mutator\ndef mine(rules, space): 1 / 0", "mutators.mine=999", "faulty.py:3"),
+        ("@mutator\ndef mine(rules): pass", "mutators.mine=999", "mine(individual, space)"),
+        ("@measure\ndef mine(rules, episodes): 1 / 0", "metrics=[mine]", "faulty.py:3"),
+        ("@measure\ndef mine(rules, episodes): pass", "ranking=[mine]", "mine is None"),
+    ],
+)
+def test_a_fault_in_users_code_is_no_traceback(cli, tmp_path, code, setting, message):
+    (tmp_path / "faulty.py").write_text(f"from deap_xai import measure, mutator\n{code}")
+    with patch.dict(MEASURES), patch.dict(USER_MUTATORS):
+        status, _, err = cli("evolve", *TINY, "--import", "faulty.py", "--set", setting)
+    sys.modules.pop("faulty", None)
+    assert status == 2 and message in err
+
+
+def test_a_start_outside_the_language_is_pointed_out(cli, tmp_path):
+    formula = "action = best(mass(move) + merges(move))"
+    (tmp_path / "start.policy").write_text(f'format = 1\ntask = "2048"\n{formula}')
+    arguments = ["--from", "start.policy", "--set", "max_size=1", "--set", "initial=2"]
+    code, _, err = cli("evolve", *TINY, *arguments, "--out", "run")
+    assert code == 0
+    assert all(each in err for each in ("has size 2", "overrules best", "uses mass, merges"))
+    assert "minutes = 'soon'" in cli("resume", "run", "--set", "minutes=soon")[2]
+    assert "starting" not in cli("evolve", *TINY, "--from", "zoo:2048-berger2024")[2]
+
+
+def test_an_export_replaces_an_earlier_export_but_not_its_own_inputs(cli, tmp_path):
+    inputs = {"a.policy": 'format = 1\ntask = "2048"\naction = up', "precious.py": "x = 1"}
+    for name, text in inputs.items():
+        (tmp_path / name).write_text(text)
+    for name, text in inputs.items():
+        assert cli("export", "a.policy", "--import", "precious.py", "-o", name)[0] == 2
+        assert (tmp_path / name).read_text() == text
+    assert cli("export", "a.policy", "-o", "earlier.py")[0] == 0
+    assert cli("export", "a.policy", "--import", "earlier.py", "-o", "earlier.py")[0] == 0
+
+
+def test_a_closed_pipe_ends_a_command_quietly(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with start("show", "zoo:2048-berger2024") as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""
 
 
 def test_help_loads_no_heavy_library():
@@ -147,7 +201,8 @@ def test_ctrl_c_keeps_the_run_and_a_users_property_reaches_the_workers(tmp_path)
         "import deap_xai\n\n@deap_xai.line_property\ndef fours(line):\n    return line.count(4)\n"
     )
     arguments = [
-        *QUICK[:-1],
+        *QUICK,
+        "--generations",
         100_000,
         "--set",
         "properties=[fours]",
