@@ -24,7 +24,11 @@ def moments(trace: Trace, actions: tuple[str, ...], steps: range, count: int) ->
     paid = ((steps[i], f"reward {number(rewards[i])}") for i in order if surprise[i])
     uses = np.bincount(played)
     rare = (
-        (steps[np.flatnonzero(played == action)[uses[action] // 2]], f"rare: {actions[action]}")
+        (
+            steps[np.flatnonzero(played == action)[int(part * uses[action])]],
+            f"rare: {actions[action]}",
+        )
+        for part in (0, 0.5)
         for action in np.argsort(uses, kind="stable")
         if 0 < uses[action] < _RARE * len(steps) / len(actions)
     )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -73,16 +73,23 @@ def replay(
             shown.append(_Shown(episode, step, action, moment, has_maps and bool(moment)))
     texts: dict[str, int] = {}
     rows = [[texts.setdefault(row[name], len(texts)) for name in filled[0]] for row in filled]
-    telling = list(reels[0].moments)[:3][-1]  # The first moment that is not an end, if any is.
     data = {
         "names": list(filled[0]),
         "texts": list(texts),
         "rows": rows,
         "mapped": [index for index, each in enumerate(shown) if each.mapped],
-        "opening": next((index for index, each in enumerate(shown) if each[:2] == (0, telling)), 0),
+        "opening": _opening(reels[0], shown, filled),
     }
     context = {"panels": panels, "reels": reels, "shown": shown, "actions": task.actions}
     return Markup(render("replay.html", data=data, **context))
+
+
+def _opening(reel: Reel, shown: Sequence[_Shown], filled: Sequence[Slots]) -> int:
+    """Where a page opens: at a moment whose maps both show something, else the most telling."""
+    lively = (index for index, slots in enumerate(filled) if index and slots.get("1.maps") == "")
+    telling = list(reel.moments)[:3][-1]  # The two ends come first.
+    places = (index for index, each in enumerate(shown) if each[:2] == (0, telling))
+    return next(chain(lively, places), 0)
 
 
 def _mind(policy: Any, state: Any, frame: int | None) -> Panel:
