@@ -79,7 +79,7 @@ class Game2048(RuleTask):
                 "clause_moves": by_clause[:, 0::2].tolist(),
                 "clause_rewards": by_clause[:, 1::2].tolist(),
             }
-        won = [int(tile >= 2048) for tile in tiles]
+        won: list[float] = [int(tile >= 2048) for tile in tiles]
         measures = dict(zip(self.measures, (points, steps, tiles, won), strict=True))
         return Episodes(
             list(seeds), measures, list(map(hash, zip(boards, steps, points, strict=True))), counted
