@@ -46,21 +46,27 @@ _GROWING_EPISODES = [
     {"until": 1500, "options": {"max_frames": 2000}},
 ]
 _DEFAULT: dict[str, Any] = {
-    "minutes": 10,
     "initial": 64,
     "offspring": 28,
     "elites": 8,
     "parents": 8,
     "tournament": 3,
-    "ranking": ["mean(return)"],
     "mutators": {"node": 4, "constant": 1},
-    "episodes": 8,
-    "fresh_seeds": 2,
-    "race": [2],
-    "validation_episodes": 30,
+}
+_GYMNASIUM: dict[str, Any] = {
+    "max_decisions": 5_000_000,
+    "minutes": 4,
+    "ranking": ["mean(return)", "-size"],
+    "parsimony": 0.3,
+    "episodes": 32,
+    "fresh_seeds": 8,
+    "race": [3, 10],
+    "warm_up": 60,
+    "validation_episodes": 200,
 }
 # Seeds stay, so that the engine keeps finding the parents' paths.
 _ATARI: dict[str, Any] = {
+    "minutes": 10,
     "options": {"max_frames": 36_000},
     "ranking": ["return_with_entropy"],
     "episodes": 4,
@@ -82,7 +88,7 @@ def preset(task: GraphTask, name: str, given: Mapping[str, Any]) -> dict[str, An
         layers = [_PAPER, {"constants": PAPER_CONSTANTS}]
     else:
         layers = [_DEFAULT, {"constants": task.schema.constants}]
-        layers += [_ATARI] if task.name in games() else []
+        layers += [_ATARI if task.name in games() else _GYMNASIUM]
     if given.get("growing_episodes"):
         layers.append({"stages": _GROWING_EPISODES})
     return merged(*layers, {"functions": library})
