@@ -5,12 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from deap_xai.core.source import literal_text
-from deap_xai.mage.genome import Argument
+from deap_xai.mage.genome import Argument, Node
 from deap_xai.mage.graph import Graph
+from deap_xai.mage.library import POINT, SCALAR
 from deap_xai.mage.run import argmax
 from deap_xai.report.standalone import standalone
 from deap_xai.tasks.atari.protocol import atari_env
 from deap_xai.tasks.atari.task import FRAMES, Atari
+
+_CONVERSIONS = {SCALAR: "float({})", POINT: "tuple(map(int, {}))"}
+"""As in play: a user's function may return NumPy's integers, which wrap around."""
+_OWN_NAMES = {"argmax", "float", "int", "map", "tuple", "observation", "ACTIONS"}
 
 
 def export_graph(task: Atari, graph: Graph) -> str:
@@ -45,7 +50,7 @@ def graph_code(
     called = dict.fromkeys(graph.schema.functions[node.function].plain for node in graph.nodes)
     read = {*graph.outputs, *(argument for node in graph.nodes for argument in node.arguments)}
     inputs = {name: code for name, code in inputs.items() if name in read}
-    needed = {"argmax", "float", "observation", "ACTIONS", *(n.function for n in graph.nodes)}
+    needed = _OWN_NAMES | {node.function for node in graph.nodes}
     for code in inputs.values():
         needed |= {each.id for each in ast.walk(ast.parse(code)) if isinstance(each, ast.Name)}
     variables = _unshadowing([*inputs, *(node.name for node in graph.nodes)], needed)
@@ -53,8 +58,13 @@ def graph_code(
     def listed(arguments: Sequence[Argument]) -> str:
         return ", ".join(variables.get(each) or _constant(each) for each in arguments)
 
+    def call(node: Node) -> str:
+        code = f"{node.function}({listed(node.arguments)})"
+        is_ours = graph.schema.functions[node.function].shipped
+        return code if is_ours else _CONVERSIONS.get(node.type, "{}").format(code)
+
     lines = [f"{variables[name]} = {code}" for name, code in inputs.items()]
-    lines += [f"{variables[n.name]} = {n.function}({listed(n.arguments)})" for n in graph.nodes]
+    lines += [f"{variables[node.name]} = {call(node)}" for node in graph.nodes]
     lines.append(f"return ACTIONS[argmax({listed(graph.outputs)})]")
     return "\n\n\n".join(
         [

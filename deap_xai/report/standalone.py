@@ -6,7 +6,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NewType
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from deap_xai.core.source import literal_text
 def standalone(
     functions: Iterable[Callable[..., Any]], names: Mapping[str, Any] | None = None
 ) -> str:
-    """Source for `functions` and the imports, constants and helpers that they refer to.
+    """Source for `functions` and the imports, constants, helpers and classes that they use.
 
     `names` are further modules and constants to define. Decorators and annotations are dropped,
     as they would need deap_xai.
@@ -52,6 +52,9 @@ class _Copier:
             self.imports.add(
                 f"from {module} import {value.__name__}" + _alias(value.__name__, name)
             )
+        elif isinstance(value, NewType):
+            self.bind("NewType", NewType)
+            self.constants.append(f"{name} = NewType({literal_text(name)}, object)")
         elif callable(value):
             self._define(name, inspect.unwrap(value))
         else:
@@ -62,15 +65,19 @@ class _Copier:
             tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
         except (OSError, TypeError, SyntaxError):
             raise UserError(f"cannot export {name}: its source code is not available") from None
-        if not isinstance(function, FunctionType) or not isinstance(tree, ast.FunctionDef):
+        if isinstance(tree, ast.ClassDef):  # Its decorators and fields make it what it is.
+            scope = vars(sys.modules[function.__module__])
+        elif isinstance(function, FunctionType) and isinstance(tree, ast.FunctionDef):
+            scope = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
+            tree.decorator_list = []
+        else:
             raise UserError(f"cannot export {name}: write it as a plain function, with def")
-        tree.name, tree.decorator_list = name, []
+        tree.name = name
         for node in ast.walk(tree):
             if isinstance(node, ast.FunctionDef):
                 node.returns = None
             elif isinstance(node, ast.arg):
                 node.annotation = None
-        scope = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
         names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
         local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
         local |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}

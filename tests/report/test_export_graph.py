@@ -1,15 +1,32 @@
 import random
+from dataclasses import dataclass
+from typing import NamedTuple, NewType
 
 import numpy as np
 import pytest
 
 import deap_xai
-from deap_xai.mage import Function, Image, parse_graph
+from deap_xai.mage import Function, Image, Point, parse_graph, step_function
 from deap_xai.report.export_graph import graph_code
 from tests.mage.samples import NUMBERS, SCHEMA, graph_for
 from tests.mage.test_functions import FUNCTIONS, random_arguments
 from tests.mage.test_functions import NUMBERS as VALUES
 from tests.tasks.atari.test_task import published
+
+Profile = NewType("Profile", np.ndarray)
+
+
+class Span(NamedTuple):
+    ends: Point
+
+
+@dataclass(frozen=True)
+class Blob:
+    span: Span
+
+    @property
+    def height(self) -> int:
+        return self.span.ends[1] - self.span.ends[0] + 1
 
 
 def loaded(code):
@@ -80,3 +97,40 @@ def test_a_users_function_is_copied():
     graph = parse_graph("action = argmax(noop=2, up=lit(frame1), down=0)", schema)
     act = loaded(graph_code(graph, {"frame1": "observation"}, [0, 1, 2]))["act"]
     assert [act(np.eye(size)) for size in (2, 3)] == [0, 1]
+
+
+def played_and_exported(functions, outputs, frames):
+    offered = [*SCHEMA.functions.values(), *map(Function.of, functions)]
+    schema = SCHEMA.replace(functions=offered, library=None)
+    graph = parse_graph(f"action = argmax({outputs})", schema)
+    act = loaded(graph_code(graph, {"frame1": "observation"}, [0, 1, 2]))["act"]
+    step = step_function(graph)
+    return [step(*[frame] * len(schema.inputs)) for frame in frames], list(map(act, frames))
+
+
+def test_a_users_types_are_copied():
+    def profile(image: Image) -> Profile:
+        return Profile(image.max(axis=1))
+
+    def blob(rows: Profile) -> Blob:
+        return Blob(Span(np.flatnonzero(rows)[[0, -1]]))
+
+    def height(found: Blob) -> float:
+        return found.height
+
+    outputs = "noop=2, up=height(blob(profile(frame1))), down=0"
+    frames = [np.eye(size, dtype=np.uint8) for size in (2, 3)]
+    assert played_and_exported([profile, blob, height], outputs, frames) == ([0, 1], [0, 1])
+
+
+def test_numpy_integers_from_a_users_function_do_not_wrap_around():
+    def level(image: Image) -> float:
+        return image.max()
+
+    def corner(image: Image) -> Point:
+        return image[0, 0], image[0, 1]
+
+    frames = [np.ones((2, 2), np.uint8)]
+    for below_zero in ("subtract(level({}), level({}))", "row_gap(corner({}), corner({}))"):
+        outputs = f"noop=0, up={below_zero.format('frame1', 'white(frame1)')}, down=0"
+        assert played_and_exported([level, corner], outputs, frames) == ([0], [0])
