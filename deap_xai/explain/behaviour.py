@@ -5,14 +5,12 @@ is only asked what it would have done.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_xai.core.episodes import Trace
 from deap_xai.tasks.policy import Policy
 
 PHASES = {"early": (0.0, 0.1), "middle": (0.45, 0.55), "late": (0.8, 0.9)}
@@ -24,14 +22,15 @@ Matches = NDArray[np.bool_]
 def watch(player: Policy, watchers: Sequence[Policy], seed: int) -> list[Matches]:
     """Where each of `watchers` would have played as `player` did in the game of `seed`."""
     trace = player.task.trace(player.program, seed)
-    played = np.array(player.task.actions)[list(trace.actions)]
-    return [_choices(watcher, player, trace) == played for watcher in watchers]
+    played = _meant(player, trace.actions)
+    return [_meant(each, each.task.act(each.program, trace)) == played for each in watchers]
 
 
 def difference_at(first: Policy, second: Policy, seed: int, step: int) -> dict[str, Any]:
     """A state of the first policy's game, with what each policy does there, as JSON values."""
     trace = first.task.trace(first.program, seed)
-    actions = [first.task.actions[trace.actions[step]], str(_choices(second, first, trace)[step])]
+    other = second.task.act(second.program, trace)[step]
+    actions = [first.task.actions[trace.actions[step]], second.task.actions[other]]
     state = _plain_state(trace.states[step])
     return {"seed": seed, "step": step, "state": state, "actions": actions}
 
@@ -50,13 +49,10 @@ def agreement(games: Sequence[Matches]) -> dict[str, Any]:
     }
 
 
-def _choices(watcher: Policy, player: Policy, trace: Trace) -> NDArray[np.str_]:
-    """Actions are matched by name, as two Atari policies may offer different ones."""
-    names, theirs = watcher.task.actions, player.task.actions
-    if names != theirs:
-        indices = [names.index(name) if name in names else 0 for name in theirs]
-        trace = replace(trace, actions=[indices[action] for action in trace.actions])
-    return np.array(names)[watcher.task.act(watcher.program, trace)]
+def _meant(policy: Policy, actions: Sequence[int]) -> NDArray[np.str_]:
+    """What the environment is given: policies may offer other actions, or name them otherwise."""
+    task = policy.task
+    return np.array([str(task.env_action(each)) for each in range(len(task.actions))])[[*actions]]
 
 
 def _runs(matches: Matches) -> dict[str, dict[str, float]]:

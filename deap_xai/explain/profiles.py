@@ -47,6 +47,8 @@ class Profile(NamedTuple):
 
     def turn_towards(self, other: "Profile") -> dict[str, str]:
         """The renaming of this policy's actions that brings it into `other`'s orientation."""
+        if not (self._has_orientation() and other._has_orientation()):
+            return {action: action for action in self.policy.task.actions}
         back = {normal: action for action, normal in other.normal.renaming.items()}
         return {action: back.get(name, name) for action, name in self.normal.renaming.items()}
 
@@ -55,6 +57,11 @@ class Profile(NamedTuple):
         return Policy(
             task, renamed(program, renaming) if isinstance(program, RuleList) else program
         )
+
+    def _has_orientation(self) -> bool:
+        """False if no rotation changes the policy, as with a `best` that names no direction."""
+        policy = self.policy
+        return any(self.turned(turn).program != policy.program for turn in policy.task.symmetries)
 
 
 def require_one_task(policies: Sequence[Policy]) -> None:

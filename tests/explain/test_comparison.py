@@ -79,7 +79,7 @@ def test_a_rule_list_and_a_graph_are_compared():
     assert result["nted"] > 0.2
 
 
-def test_graphs_with_different_action_sets_are_matched_by_name():
+def test_graphs_with_different_action_sets_are_matched():
     first = pong(outputs=(0, 0, 1), max_frames=200)
     second = policy(
         "action = argmax(leftfire=1, noop=0)", "pong", max_frames=200, actions=["leftfire", "noop"]
@@ -92,3 +92,17 @@ def test_graphs_with_different_action_sets_are_matched_by_name():
 def test_policies_for_two_tasks_are_refused():
     with pytest.raises(UserError, match="2048 and CartPole-v1"):
         compare(rules(), rules(default="push_left", task="CartPole-v1"))
+
+
+def test_actions_that_are_only_named_otherwise_agree():
+    first = rules(LEAN, default="push_left", task="CartPole-v1")
+    second = rules(("pole_angle > 0", "r"), default="l", task="CartPole-v1", actions=["l", "r"])
+    result = compare(first, second, 2, workers=1)
+    assert (result["move_agreement"], result["first_difference"]) == (1, None)
+
+
+def test_nothing_is_rotated_against_a_policy_without_an_orientation():
+    pair = [policy("action = best(score_gain(move))", stop_at=64), rules(default="left")]
+    there, back = compare(*pair, 2, workers=1), compare(*pair[::-1], 2, workers=1)
+    assert there["rotation"] == back["rotation"] == {}
+    assert there["move_agreement"] == pytest.approx(back["move_agreement"])
