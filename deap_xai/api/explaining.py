@@ -8,8 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from deap_xai.api.policies import is_an_input
 from deap_xai.core.errors import UserError
-from deap_xai.core.files import write_atomically
+from deap_xai.core.files import destination, write_atomically
 from deap_xai.core.seeds import HELD_OUT_START, held_out_seeds, validation_seeds
 from deap_xai.core.source import Source
 from deap_xai.explain import populations
@@ -70,12 +71,14 @@ def simplify(
     held-out ones. Its text is under "policy", and is also written to `path` if given. With
     `exact`, only changes that hold in every state are made.
     """
-    original = load_policy(policy)
+    original, file = load_policy(policy), None if path is None else destination(path)
+    if file and is_an_input(file, policy):  # The fresh episodes may yet refute a cut.
+        raise UserError(f"{path} is the policy or code that it needs; write to another file")
     count = min(200, original.task.held_out_episodes // 3 or 1) if episodes is None else episodes
     fresh = held_out_seeds(count)
     smaller, steps = simplified(original, validation_seeds(count), exact=exact)
-    if path is not None:
-        smaller.save(path)
+    if file:
+        smaller.save(file)
     with Pool(workers) as pool:
         check = checked(original, smaller, fresh, pool.map)
     return {
@@ -107,8 +110,7 @@ def analyse_population(
     `sample` different policies are drawn from it, and each plays the same held-out episodes.
     `plot` names a .png, .svg or .pdf file for the figure.
     """
-    if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UserError(f"the plot must be a .png, .svg or .pdf file, not {plot}")
+    file = None if plot is None else destination(plot, ".png", ".svg", ".pdf")
     if sample < 2:
         raise UserError(f"sample must be at least 2, not {sample}")
     if isinstance(population, Result | str | PathLike):
@@ -124,12 +126,12 @@ def analyse_population(
     with Pool(workers) as pool:
         seeds = _seeds(policies[0], episodes, seed)
         analysis = populations.analyse(policies, seeds, distances, pool.map)
-    if plot is not None:
+    if file:
         from deap_xai.report.population_plots import population_figure  # Loads matplotlib.
 
         content = io.BytesIO()
-        population_figure(analysis).savefig(content, format=Path(plot).suffix[1:])
-        write_atomically(Path(plot), content.getvalue())
+        population_figure(analysis).savefig(content, format=file.suffix[1:])
+        write_atomically(file, content.getvalue())
     return analysis
 
 

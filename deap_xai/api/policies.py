@@ -66,18 +66,18 @@ def export(policy: PolicyLike, path: str | PathLike[str] | None = None) -> str:
     code = exported(load_policy(policy))
     if path is not None:
         file = Path(path).expanduser()
-        if _is_an_input(file, policy, code):
+        # An earlier export may have been imported, and is still replaced.
+        if is_an_input(file, policy) and not read_text(file).startswith(code.partition("\n")[0]):
             raise UserError(f"{path} is the policy or code that it needs; export to another file")
         write_atomically(file, code)
     return code
 
 
-def _is_an_input(file: Path, policy: PolicyLike, code: str) -> bool:
-    """Whether `file` holds the policy, or an imported module other than an earlier export."""
+def is_an_input(file: Path, policy: PolicyLike) -> bool:
+    """Whether `file` holds the policy, or an imported module."""
     inputs = [getattr(sys.modules.get(file.stem), "__file__", None)]
     inputs += [] if isinstance(policy, Policy) else [policy_path(policy)]
-    is_input = file.resolve() in [Path(each).resolve() for each in inputs if each]
-    return is_input and file.is_file() and not read_text(file).startswith(code.partition("\n")[0])
+    return file.is_file() and file.resolve() in [Path(each).resolve() for each in inputs if each]
 
 
 def policy_text(where: str | PathLike[str]) -> str:

@@ -1,14 +1,14 @@
 """Jobs that write pages and animations."""
 
 from collections.abc import Sequence
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from loky import cpu_count
 
 from deap_xai.core.errors import UserError
-from deap_xai.core.files import read_text, write_atomically
+from deap_xai.core.files import destination, read_text, write_atomically
 from deap_xai.core.seeds import HELD_OUT_START, held_out_seeds
 from deap_xai.explain.saliency import image_inputs
 from deap_xai.report.animation import gif
@@ -47,7 +47,7 @@ def write_report(
         replay_steps: The steps to replay; by default those around the moments that matter.
         max_steps: Where a Gymnasium or Atari episode is stopped. The page says if one was.
     """
-    file, subject = _destination(path, ".html", ".htm"), _subject(policy)
+    file, subject = destination(path, ".html", ".htm"), _subject(policy)
     _check_replay(replay_seeds, replay_steps)
     seeds = _seeds([subject], episodes, seed, max_steps)
     with _pool(subject.policy, workers) as pool:
@@ -76,7 +76,7 @@ def write_comparison(
     workers: int | None = None,
 ) -> dict[str, Any]:
     """Write a self-contained page about two policies, and return its figures, as `compare` does."""
-    file, subjects = _destination(path, ".html", ".htm"), [_subject(first), _subject(second)]
+    file, subjects = destination(path, ".html", ".htm"), [_subject(first), _subject(second)]
     seeds = _seeds(subjects, episodes, seed, max_steps)
     with _pool(subjects[0].policy, workers) as pool:
         page, figures = comparison_page(
@@ -98,7 +98,7 @@ def save_gif(
 
     By default they span the episode, or on Gymnasium and Atari its first 2,500 steps or so.
     """
-    file = _destination(path, ".gif")
+    file = destination(path, ".gif")
     _check_replay([seed], steps)
     if not 0.1 <= fps <= 50:
         raise UserError(f"fps must be from 0.1 to 50, not {fps}")
@@ -138,16 +138,6 @@ def _pool(policy: Policy, workers: int | None) -> Pool:
     if workers is None:
         workers = min(cpu_count(), _MOST_WORKERS) if image_inputs(policy) else 1
     return Pool(workers)
-
-
-def _destination(path: str | PathLike[str], *suffixes: str) -> Path:
-    """Checked before any play, and so that a slip cannot overwrite a policy."""
-    file = Path(path).expanduser()
-    if file.suffix.lower() not in suffixes:
-        raise UserError(f"the file's name must end in {suffixes[0]}, unlike {fspath(path)}")
-    if not file.parent.is_dir():
-        raise UserError(f"cannot write {file}: there is no folder {file.parent}")
-    return file
 
 
 def _check_replay(seeds: Sequence[int], steps: range | None) -> None:

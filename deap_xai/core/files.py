@@ -33,6 +33,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is nested too deeply") from None
 
 
+def destination(path: str | os.PathLike[str], *suffixes: str) -> Path:
+    """A file to write, checked before any play. With `suffixes`, a slip cannot hit a policy."""
+    file = Path(path).expanduser()
+    if suffixes and file.suffix.lower() not in suffixes:
+        raise UserError(f"the file's name must end in {' or '.join(suffixes)}, unlike {path}")
+    if not file.parent.is_dir():
+        raise UserError(f"cannot write {file}: there is no folder {file.parent}")
+    return file
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path` whole or not at all, even on a crash or a full disk."""
     data = content.encode() if isinstance(content, str) else content

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deap_xai import Policy, load_policy, make_task, simplify
+from deap_xai import Policy, UserError, load_policy, make_task, simplify
 from deap_xai.core.seeds import validation_seeds
 from deap_xai.explain import simplify_graphs
 from deap_xai.explain.simplification import simplified
@@ -143,3 +143,14 @@ def test_the_published_graphs_shrink_and_keep_their_recorded_games(game):
 def test_the_2024_winner_keeps_its_score():
     check = simplify("zoo:2048-berger2024", episodes=20, workers=1)["check"]
     assert (check["changed_decisions"], check["after"]) == (0, check["before"])
+
+
+def test_the_original_is_never_overwritten_and_a_missing_folder_is_named(tmp_path):
+    text = f"# A note.\n{rules((f'{A} and {A}', 'up'))}"
+    (tmp_path / "best.policy").write_text(text)
+    for source in (tmp_path, tmp_path / "best.policy"):
+        with pytest.raises(UserError, match="another file"):
+            simplify(source, tmp_path / "best.policy")
+    assert (tmp_path / "best.policy").read_text() == text
+    with pytest.raises(UserError, match="no folder"):
+        simplify(tmp_path, tmp_path / "missing" / "small.policy")
