@@ -1,6 +1,7 @@
 """Everything that is measured of one policy, as JSON values."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ def explanation(
     A graph's frozen variants are scored on the task `frozen_on`, by default its own.
     """
     task, program, frames = policy.task, policy.program, len(image_inputs(policy))
+    if frame is not None and not frames:
+        raise UserError(f"frame is for policies that see images, not this {task.name} one")
     if frame is not None and not -frames <= frame < frames:
         raise UserError(f"there is no frame {frame}: this policy sees {frames}, counted from 0")
     (episodes,) = play_many(task, [(program, seeds)], map_, counters=True)
@@ -63,10 +66,11 @@ def explanation(
     assert isinstance(program, Graph)
     # Each node's frozen variant plays games of its own, which from pixels are dear.
     few = seeds[: -(-len(seeds) // 3)] if frames else seeds
-    traces = [task.trace(program, seed) for seed in few]
+    first = task.trace(program, few[0])
+    traces = chain([first], (task.trace(program, seed) for seed in few[1:]))  # They are large.
     result["frozen_episodes"] = len(few)
     result["nodes"] = node_table(frozen_on or task, program, Recording(task, traces), few, map_)
-    return result | _of_pixels(policy, traces[0], frame) if frames else result
+    return result | _of_pixels(policy, first, frame) if frames else result
 
 
 def _of_rules(task: Task, rules: RuleList, episodes: Episodes, map_: Map) -> dict[str, Any]:

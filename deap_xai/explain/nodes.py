@@ -54,7 +54,7 @@ def usage(graph: Graph, recording: Recording) -> dict[str, Usage]:
 
 def frozen(graph: Graph, node: Node, value: Any) -> Graph:
     """`graph` with `node` held at `value`. It can be played, but not saved."""
-    held = Function("frozen", lambda: value, ((),), node.type)
+    held = Function("<frozen>", lambda: value, ((),), node.type)
     schema = graph.schema.replace(functions=[*graph.schema.functions.values(), held])
     still = node._replace(function=held.name, arguments=())
     nodes = [still if each.name == node.name else each for each in graph.nodes]

@@ -5,9 +5,12 @@ import pytest
 
 from deap_xai import UserError, explain_policy
 from deap_xai.core.episodes import Trace
+from deap_xai.explain import nodes
 from deap_xai.explain.nodes import frozen, usage
 from deap_xai.explain.recording import Recording
+from deap_xai.mage import Function, node_values, parse_graph
 from tests.explain.samples import policy, pong, rules
+from tests.mage.samples import NUMBERS
 
 
 def test_node_entropy_and_freezing_on_known_states():
@@ -71,5 +74,16 @@ def test_2048_is_explained_on_the_papers_fifty_games():
 
 
 def test_a_frame_is_refused_where_there_is_none():
-    with pytest.raises(UserError, match="no frame 1"):
+    with pytest.raises(UserError, match="policies that see images"):
         explain_policy(rules(), frame=1)
+    with pytest.raises(UserError, match="no frame 4"):
+        explain_policy(pong(outputs=(0, 0, 0)), frame=4)
+
+
+def test_freezing_leaves_a_users_function_called_frozen_alone():
+    def frozen(value: float) -> float:
+        return value + 1
+
+    schema = NUMBERS.replace(functions=[Function.of(frozen)], library=None)
+    graph = parse_graph("a = frozen(x)\nb = frozen(a)\naction = argmax(left=b, right=v)", schema)
+    assert node_values(nodes.frozen(graph, graph.nodes[0], 5.0), [0.0, 0.0])["b"] == 6
