@@ -33,7 +33,7 @@ class Graph(Individual):
         """The inverse of `dump`."""
         genes = tuple(gene and (gene[0], _links(gene[1])) for gene in dumped["genes"])
         for name in {gene[0] for gene in genes if gene} - schema.functions.keys():
-            raise UserError(unknown("function", name, schema.functions))
+            raise UserError(_unknown_function(name, schema))
         names = dict(map(tuple, dumped["names"]))
         types, outputs = tuple(dumped["types"]), _links(dumped["outputs"])
         return cls(Genome(schema, types, genes, outputs, names, dumped["drawn"]))
@@ -180,4 +180,4 @@ def _unknown_function(name: str, schema: Schema) -> str:
     ours = [each.name for each in schema.functions.values() if each.paper_name == name]
     if ours:
         return f"{name} is the paper's name; here it is called {' or '.join(ours)}"
-    return unknown("function", name, schema.functions)
+    return f"{unknown('function', name, schema.functions)} (load your own with --import)"

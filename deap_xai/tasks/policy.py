@@ -90,6 +90,8 @@ def load_policy(where: PolicyLike) -> Policy:
 
 def policy_path(where: str | PathLike[str]) -> Path:
     """The file that holds the policy at `where`."""
+    if not isinstance(where, str | PathLike):
+        raise UserError(f"expected a policy file, a run folder or zoo:NAME, not {where!r:.100}")
     text = fspath(where)
     if text.lower().startswith("zoo:"):
         name, names = text[4:].strip().lower(), [entry["name"] for entry in zoo()]

@@ -88,6 +88,7 @@ def test_catalogues(cli):
         (["evolve", "2048", "--import", "missing.py"], "no such file"),
         (["evolve", "2048", "--import", "raises.py"], "raises.py:1"),
         (["evolve", "2048", "--workers", "0"], "workers"),
+        (["evolve", "2048", "--set", "start=3"], "or zoo:NAME, not 3"),
         (["evolve", "Pendulum-v1"], "continuous"),
         (["evolve", "CartPole-v1", "--from", "zoo:2048-berger2024"], "plays 2048"),
         (["evaluate", "nothing.policy"], "cannot read nothing.policy"),

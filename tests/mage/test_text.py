@@ -48,7 +48,7 @@ def test_names_layout_and_unused_lines_are_not_the_program():
     [
         (
             "a = mean_gray(frame1)" + ENDING,
-            "f:1: unknown function 'mean_gray'; did you mean 'mean_grey'",
+            "f:1: unknown function 'mean_gray'; did you mean 'mean_grey'.*--import",
         ),
         ("a = reduce_mean(frame1)" + ENDING, "the paper's name; here it is called mean_grey"),
         ("a = one()\nb = erode(frame5)" + ENDING, "f:2: unknown name 'frame5'"),
