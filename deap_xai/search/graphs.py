@@ -91,7 +91,14 @@ def preset(task: GraphTask, name: str, given: Mapping[str, Any]) -> dict[str, An
         layers += [_ATARI if task.name in games() else _GYMNASIUM]
     if given.get("growing_episodes"):
         layers.append({"stages": _GROWING_EPISODES})
-    return merged(*layers, {"functions": library})
+    values = merged(*layers, {"functions": library})
+    if task.name in games():  # A stage is there to shorten episodes, never to lengthen them.
+        cap = task.options.model_dump()["max_frames"]
+        values["stages"] = [
+            stage | {"options": {"max_frames": min(cap, stage["options"]["max_frames"])}}
+            for stage in values.get("stages", [])
+        ]
+    return values
 
 
 def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:

@@ -58,3 +58,9 @@ def test_the_settings_bound_what_new_genes_use():
     assert {link for _, links in genes for link in links if isinstance(link, float)} == {7}
     with pytest.raises(deap_xai.UserError, match="did you mean 'erode'"):
         build_toolbox(*configure({"task": "pong", "functions": ["erod"]}))
+
+
+def test_early_episodes_are_no_longer_than_the_users_cap():
+    for given, frames in (({}, [900]), ({"growing_episodes": True}, [600, 900])):
+        _, settings = configure({"task": "pong", "options.max_frames": 900}, given)
+        assert [stage.options["max_frames"] for stage in settings.stages] == frames
