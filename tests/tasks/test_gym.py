@@ -195,6 +195,14 @@ def test_rules_solve_cartpole():
     assert result.held_out.means()["return"] >= 475
 
 
+def test_images_of_two_sizes_are_refused_before_a_search(monkeypatch):
+    chart = gymnasium.spaces.Box(0, 255, (8, 9), np.uint8)
+    both = gymnasium.spaces.Tuple([Spot.observation_space, chart])
+    monkeypatch.setattr(Spot, "observation_space", both)
+    with pytest.raises(UserError, match=r"one size, not \[\(8, 9\), \(12, 12\)\]"):
+        deap_xai.make_toolbox("Spot-v0")
+
+
 def test_graphs_learn_from_an_image():
     assert make_task("Spot-v0").kinds == ("mage",)
     settings = QUICK | {

@@ -98,6 +98,10 @@ class GymTask(RuleTask, GraphTask):
 
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
+        shapes = ", ".join(f"{code}.shape" for _, code, kind in self.observed if kind == "image")
+        read = self._compiled(f"def sizes(observation): return sorted(set([{shapes}]))")
+        if shapes and len(sizes := read(self._env.observation_space.sample())) > 1:
+            raise UserError(f"a graph's images must be of one size, not {sizes}; resize them")
         kinds = {name: Image if kind == "image" else float for name, _, kind in self.graph_inputs}
         constants = PAPER_CONSTANTS if Image in kinds.values() else _SCALAR_CONSTANTS
         return Schema(kinds, self.actions, constants=constants)
