@@ -15,13 +15,6 @@ from deap_xai import rules
 from deap_xai.cli.output import table
 from deap_xai.study.statistics import compare, holm
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--out", type=Path, default=Path("runs/first-direction"))
-parser.add_argument("--further-runs", type=int, default=20, help="runs of each further arm")
-parser.add_argument("--workers", type=int)
-parser.add_argument("--quick", action="store_true", help="a few tiny runs")
-arguments = parser.parse_args()
-
 
 def as_a_second_step(task):
     """The mutator follows each of the five others, instead of being a sixth choice."""
@@ -43,6 +36,15 @@ FURTHER = {
     "subtree_crossover": {"crossovers": {"field": 0, "subtree": 1}},
     "illegal_moves_skipped": {"options.illegal_move": "skip"},
 }
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--out", type=Path, default=Path("runs/first-direction"))
+parser.add_argument("--further", nargs="+", choices=FURTHER, default=list(FURTHER))
+parser.add_argument("--further-runs", type=int, default=20, help="runs of each further arm")
+parser.add_argument("--workers", type=int)
+parser.add_argument("--quick", action="store_true", help="a few tiny runs")
+arguments = parser.parse_args()
+
 quick = {"runs": 3, "settings": {"preset": "paper", "generations": 2, "held_out_episodes": 20}}
 common = {"workers": arguments.workers} | (quick if arguments.quick else {})
 file = Path(__file__).with_suffix(".toml")
@@ -50,7 +52,7 @@ main = deap_xai.run_study(file, out=arguments.out, **common)
 further = deap_xai.run_study(
     file,
     out=arguments.out / "further",
-    variants=FURTHER,
+    variants={name: FURTHER[name] for name in arguments.further},
     **{"runs": arguments.further_runs} | common,
 )
 

@@ -24,10 +24,11 @@ PUBLISHED = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--out", type=Path, default=Path("runs/mage-policies"))
 parser.add_argument("--sticky", type=float, nargs="*", default=[0, 0.25], help="those to score")
+parser.add_argument("--episodes", type=int, default=100)
 parser.add_argument("--workers", type=int)
 parser.add_argument("--quick", action="store_true", help="two short episodes")
 arguments = parser.parse_args()
-episodes, frames, samples = (2, 800, 50) if arguments.quick else (100, 36_000, 2000)
+episodes, frames, samples = (2, 800, 50) if arguments.quick else (arguments.episodes, 36_000, 2000)
 arguments.out.mkdir(parents=True, exist_ok=True)
 
 rows = []

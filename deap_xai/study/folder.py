@@ -21,7 +21,7 @@ def run_file(recipe: Recipe, seed: int, suffix: str) -> str:
 
 
 class StudyFolder:
-    """Every file is replaced whole, so a study that is killed at any moment can go on."""
+    """A study that is killed at any moment can go on."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -56,8 +56,13 @@ class StudyFolder:
         return None
 
     def save(self, recipe: Recipe, record: Record) -> None:
-        self.write(run_file(recipe, record["seed"], ".policy"), record["policy"])
-        self.write(run_file(recipe, record["seed"], ".json"), json.dumps(record) + "\n")
+        """Waiting for the disk would slow a study of short runs, and `read` spots a torn file."""
+        for suffix, text in ((".policy", record["policy"]), (".json", json.dumps(record) + "\n")):
+            path = self.path / run_file(recipe, record["seed"], suffix)
+            try:
+                path.write_text(text, "utf-8")
+            except OSError as error:
+                raise UserError(f"cannot write {path}: {error.strerror}") from None
 
     def write(self, name: str, content: str | bytes) -> None:
         write_atomically(self.path / name, content)

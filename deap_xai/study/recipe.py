@@ -38,7 +38,7 @@ _REGISTRIES = (
     ("deap_xai.mage.library", "_REGISTRY"),
     ("gymnasium.envs.registration", "registry"),
 )
-_NO_EFFECT = {"seed", "workers", "cache_mb", "checkpoint_seconds"}
+_NO_EFFECT = {"seed", "workers", "cache_mb", "checkpoint_seconds", "report"}
 
 
 @dataclass(frozen=True)
