@@ -334,8 +334,8 @@ def play(
                 break
             board, state = with_new_tile(moved, state, four_chance)
             playing = not has_level(board, stop_level) and _look(board, slides, view)
-        for row, result in enumerate((score, moves, 1 << top_level(board), int64(board))):
-            results[row, game] = result
+        results[0, game], results[1, game] = score, moves
+        results[2, game], results[3, game] = 1 << top_level(board), int64(board)
 
 
 @compiled
