@@ -37,7 +37,7 @@ with TemporaryDirectory() as folder:
         began = time.perf_counter()
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         walls.append(time.perf_counter() - began)
-    files = Path(folder).glob("out/runs/*/*.json")
+    files = Path(folder).glob("out/runs/*/seed-*.json")
     inside = [json.loads(file.read_bytes())["total_seconds"] for file in files]
 
 outside = 1 - sum(inside) / arguments.workers / walls[0]

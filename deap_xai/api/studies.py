@@ -48,7 +48,7 @@ def run_study(
     folder = StudyFolder(Path(out).expanduser())
     executor = Pool(workers) if scheduler is None else Cluster(scheduler)
     with executor, locked(folder.path):
-        folder.begin(arms)
+        arms = folder.begin(arms)
         clear_report(folder)
         study = conduct(checked, arms, folder, executor, observer)
         write_report(study, folder)

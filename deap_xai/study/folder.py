@@ -3,11 +3,14 @@
 import json
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from deap_xai.core.errors import UserError
 from deap_xai.core.files import read_text, write_atomically
 from deap_xai.search.folder import RunFolder
+from deap_xai.study.identity import Identity, brought_up_to_date
 from deap_xai.study.plan import Arm
 from deap_xai.study.recipe import Recipe, Record
 
@@ -26,9 +29,10 @@ class StudyFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def begin(self, arms: Sequence[Arm]) -> None:
-        """Claim a new folder or check an old one, and note which runs belong to each arm."""
-        before = self._earlier_keys()
+    def begin(self, arms: Sequence[Arm]) -> list[Arm]:
+        """Claim a new folder or check an old one. Returns the arms, keyed to their stored runs."""
+        before, stored = self._earlier_keys(), self._identities()
+        arms = [arm._replace(recipe=_as_stored(arm.recipe, stored)) for arm in arms]
         for arm in arms:
             old = before.get((arm.task, arm.variant), arm.recipe.key)
             if old != arm.recipe.key:
@@ -40,19 +44,23 @@ class StudyFolder:
             folder = RunFolder(self.path / "runs" / arm.recipe.key)
             folder.path.parent.mkdir(exist_ok=True)
             folder.write_config(arm.recipe.settings)
+            if arm.recipe.key not in stored:
+                folder.write_json("recipe.json", arm.recipe.identity)
+        return arms
 
     def read(self, recipe: Recipe, seed: int) -> Record | None:
         """A finished run, if the folder has it."""
         path = self.path / run_file(recipe, seed, ".json")
-        try:
-            record = json.loads(path.read_bytes())
-            if record["seed"] == seed and record["logbook"] and record["held_out"]:
-                return record
-        except FileNotFoundError:
+        if not path.exists():
             return None
-        except (OSError, ValueError, KeyError, TypeError):
-            pass
-        log.warning("%s is damaged; doing that run again", path)
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            record = json.loads(path.read_bytes())
+            # A crash leaves a file short, or ending in zeros. One that a user edited is not torn.
+            whole, found = record["policy"], path.with_suffix(".policy").read_text("utf-8")
+            is_torn = found != whole and whole.startswith(found.rstrip("\0"))
+            if record["seed"] == seed and record["logbook"] and record["held_out"] and not is_torn:
+                return record
+        log.warning("%s or its policy is damaged; doing that run again", path)
         return None
 
     def save(self, recipe: Recipe, record: Record) -> None:
@@ -66,6 +74,16 @@ class StudyFolder:
 
     def write(self, name: str, content: str | bytes) -> None:
         write_atomically(self.path / name, content)
+
+    def _identities(self) -> dict[str, Identity]:
+        found = {}
+        for path in sorted(self.path.glob("runs/*/recipe.json")):
+            with suppress(OSError, ValueError, KeyError, TypeError):  # Its key may still be found.
+                stored = json.loads(path.read_bytes())
+                found[path.parent.name] = stored | {
+                    name: dict(stored[name]) for name in ("settings", "options")
+                }
+        return found
 
     def _earlier_keys(self) -> dict[tuple[str, str], str]:
         path = self.path / "study.json"
@@ -85,3 +103,12 @@ class StudyFolder:
             f"{self.path} holds a study of format {index['format']!r:.20}, and this version reads "
             f"format {FORMAT}; upgrade deap-xai, or choose a new folder"
         )
+
+
+def _as_stored(recipe: Recipe, stored: dict[str, Identity]) -> Recipe:
+    """Runs from a version with fewer settings are under another key."""
+    for key, old in stored.items() if recipe.key not in stored else ():
+        same_task = old["settings"].get("task") == recipe.task.name
+        if same_task and brought_up_to_date(old, recipe.task, recipe.settings) == recipe.identity:
+            return replace(recipe, key=key)
+    return recipe

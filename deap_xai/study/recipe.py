@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
 from itertools import chain
@@ -22,6 +21,7 @@ from deap_xai.core.task import Task
 from deap_xai.search.run import run
 from deap_xai.search.settings import Settings
 from deap_xai.study.fingerprint import fingerprint
+from deap_xai.study.identity import Identity, identity
 
 Record = dict[str, Any]
 """A finished run: the content of `result.json`, with its `seed`, `policy` and `logbook`."""
@@ -38,7 +38,6 @@ _REGISTRIES = (
     ("deap_xai.mage.library", "_REGISTRY"),
     ("gymnasium.envs.registration", "registry"),
 )
-_NO_EFFECT = {"seed", "workers", "cache_mb", "checkpoint_seconds", "report"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,9 @@ class Recipe:
     toolbox: base.Toolbox | None
     registered: Registered
     """What the settings refer to by name. A worker has not imported the user's code."""
+    identity: Identity
+    key: str
+    """The name of the folder of its runs."""
 
     @classmethod
     def of(cls, task: Task, settings: Settings, toolbox: Any) -> Self:
@@ -65,20 +67,14 @@ class Recipe:
                 registered[module, registry] = used
         if spec := getattr(task, "spec", None):  # The task's own holds the class, not its path.
             registered[_REGISTRIES[-1]] = {task.name: spec}
-        recipe = cls(task, settings, toolbox, registered)
         try:
-            cloudpickle.dumps(recipe)
+            cloudpickle.dumps((task, settings, toolbox, registered))
         except Exception as error:
             cause = error.__cause__ or error
             raise UserError(f"a run must be able to travel to a worker, but: {cause}") from None
-        return recipe
-
-    @cached_property
-    def key(self) -> str:
-        """A name that changes with anything that could change a run's result."""
-        settings = self.settings.model_dump(mode="json", exclude=_NO_EFFECT)
-        digest = fingerprint((_VERSION, settings, self.toolbox, self.registered))
-        return re.sub(r"\W+", "-", self.task.name.lower()) + f"-{digest}"
+        known_by = identity(task, settings, toolbox, registered)
+        key = re.sub(r"\W+", "-", task.name.lower()) + f"-{fingerprint(known_by)}"
+        return cls(task, settings, toolbox, registered, known_by, key)
 
 
 class Job(NamedTuple):

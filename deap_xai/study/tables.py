@@ -85,6 +85,9 @@ def notes(study: Study) -> list[str]:
             )
         if caveat := task.caveat():
             lines.append(f"{task.name}, {arm.variant}: {caveat}")
+    made_by = {run["versions"]["deap-xai"] for _, runs in study.outcomes for run in runs}
+    if len(made_by) > 1:
+        lines.append(f"The runs come from several versions of deap-xai: {sorted(made_by)}.")
     return list(dict.fromkeys(lines))
 
 

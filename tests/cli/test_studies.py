@@ -30,10 +30,10 @@ def test_a_study_killed_outright_goes_on_to_the_same_scores(tmp_path, monkeypatc
 
     monkeypatch.setenv("PAUSE", "0.03")
     with subprocess.Popen([*command, "--out", "a", "--workers", "2"]) as process:
-        while len(list(tmp_path.glob("a/runs/*/*.json"))) < 9 and process.poll() is None:
+        while len(list(tmp_path.glob("a/runs/*/seed-*.json"))) < 9 and process.poll() is None:
             time.sleep(0.02)
         process.kill()
-    saved = len(list(tmp_path.glob("a/runs/*/*.json")))
+    saved = len(list(tmp_path.glob("a/runs/*/seed-*.json")))
     assert 9 <= saved < 24
 
     monkeypatch.setenv("PAUSE", "0")

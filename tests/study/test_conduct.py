@@ -9,6 +9,7 @@ from deap import base, tools
 from scipy.stats import mannwhitneyu
 
 import deap_xai
+from deap_xai.mage.library import registered
 from deap_xai.search.variation import USER_MUTATORS
 from tests.study.tiny import SETTINGS, VARIANTS, scores, tiny
 
@@ -143,7 +144,7 @@ def test_a_run_cut_short_by_ctrl_c_is_not_kept(run, tmp_path, monkeypatch):
     monkeypatch.setitem(USER_MUTATORS, "interrupt", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run(variants={"plain": {}, "cut": {"mutators.interrupt": 99}})
-    assert len(list(tmp_path.glob("study/runs/*/*.json"))) == 1
+    assert len(list(tmp_path.glob("study/runs/*/seed-*.json"))) == 1
 
 
 @pytest.mark.parametrize("content", ["", '{"seed": 1', "[]", '{"seed": 1}'])
@@ -152,6 +153,46 @@ def test_a_damaged_run_is_done_again(run, content):
     before = scores(study.folder)
     (study.folder / study.runs[1]["policy"]).with_suffix(".json").write_text(content)
     assert (run().computed, scores(study.folder)) == (1, before)
+
+
+@pytest.mark.parametrize("suffix", [".json", ".policy"])
+@pytest.mark.parametrize(
+    "tear", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:40] + bytes(len(b) - 40)]
+)
+def test_so_is_one_whose_file_was_torn(run, suffix, tear):
+    study = run(runs=1)
+    before, policy = scores(study.folder), study.folder / study.runs[1]["policy"]
+    text, file = policy.read_text(), policy.with_suffix(suffix)
+    file.write_bytes(tear(file.read_bytes()))
+    assert (run(runs=1).computed, scores(study.folder), policy.read_text()) == (1, before, text)
+
+
+def test_settings_without_effect_do_not_count(run):
+    run(runs=1)
+    idle = {"report": False, "cache_mb": 1, "checkpoint_seconds": 1, "mutators.tune": 0}
+    assert run(runs=1, settings=SETTINGS | idle).computed == 0
+
+
+def test_runs_that_predate_a_setting_serve_only_its_default(run):
+    study = run(runs=1, variants={"plain": {}})
+    (folder,) = (study.folder / "runs").iterdir()
+    recipe = json.loads((folder / "recipe.json").read_text())
+    del recipe["settings"]["align"], recipe["options"]["four_chance"]
+    (folder / "recipe.json").write_text(json.dumps(recipe))
+    record = json.loads((folder / "seed-0.json").read_text())
+    record["versions"]["deap-xai"] = "0.0.1"
+    (folder / "seed-0.json").write_text(json.dumps(record))
+    folder.rename(folder.with_name("2048-earlier"))
+    later = run(runs=1)
+    assert later.computed == 1
+    assert ["earlier" in row["policy"] for row in later.runs] == [True, False]
+    assert "several versions" in (later.folder / "tables.md").read_text()
+
+
+def test_our_own_functions_do_not_count_as_a_users_code(run):
+    registered()  # Graph functions share names with words in a rule search's settings.
+    study = run(runs=1, variants={"a": {"metrics": ["size", "move_entropy"]}})
+    assert study.outcomes[0].arm.recipe.identity["code"] is None
 
 
 @pytest.mark.parametrize(
