@@ -32,10 +32,8 @@ def run_behind(policy: Policy, file: Path) -> Run | None:
         settings = read_toml(file.with_name("config.toml"))
         programs = {row["size"]: row["program"] for row in summary["sizes"]}
         options = {key: None if v == "none" else v for key, v in settings["options"].items()}
-        if (
-            str(policy)
-            == f"{header_text(summary['task'], options)}\n\n{programs[summary['size']]}\n"
-        ):
+        text = f"{header_text(summary['task'], options)}\n\n{programs[summary['size']]}\n"
+        if str(policy) == str(Policy.parse(text)):  # Parsed, as the run may predate an option.
             with file.with_name("logbook.csv").open(encoding="utf-8", newline="") as rows:
                 log = [{k: _cell(v) for k, v in row.items()} for row in csv.DictReader(rows)]
             return Run(summary, settings, log)
