@@ -54,7 +54,8 @@ def _defaults(model: BaseModel, *ignored: str) -> dict[str, Any]:
 def _is_ours(name: str, entry: Any) -> bool:
     """Which of our own functions are registered depends on the version, and on what is imported."""
     plain = getattr(entry, "plain", getattr(entry, "function", entry))
-    return isfunction(plain) and plain.__name__ == name and plain.__module__.startswith("deap_xai.")
+    is_named = isfunction(plain) and plain.__name__ == name
+    return is_named and str(plain.__module__).startswith("deap_xai.")
 
 
 def _essence(entry: Any) -> Any:
