@@ -1,5 +1,6 @@
 """Smaller rule lists: rewrites that are exact, and cuts that are to be tried on recorded games."""
 
+import math
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,6 +21,7 @@ def rewrites(rules: RuleList, task: RuleTask) -> Iterator[Change]:
     # Where an entry with an illegal move is passed over, it shadows only those with its move.
     skips = getattr(task.options, "illegal_move", None) == "skip"
     yield from _tidy_sums(rules, task)
+    yield from _whole_bounds(rules, task)
     earlier: list[tuple[set[Test], Any]] = []
     for e, (clauses, action) in enumerate(rules.entries):
         binding = not skips or isinstance(action, Best)
@@ -91,6 +93,20 @@ def _tidy_sums(rules: RuleList, task: RuleTask) -> Iterator[Change]:
         if tidy != total:
             change = f"rewrote {sum_text(total)} as {sum_text(tidy)}"
             yield change, RuleList(*with_part(rules.rules, path, tidy))
+
+
+def _whole_bounds(rules: RuleList, task: RuleTask) -> Iterator[Change]:
+    """`count < 12.9` is `count < 13`."""
+    whole = {each.name for each in task.vocabulary.properties if each.categorical}
+    for _, path in sites(rules.rules, "comparison"):
+        match test := part(rules.rules, path):
+            case Comparison([(1, Atom(name))], "<" | ">" as sign, [(bound, None)]) if (
+                name in whole and bound % 1
+            ):
+                rounded = float(math.ceil(bound) if sign == "<" else math.floor(bound))
+                new = test._replace(right=(Term(rounded, None),))
+                change = f"rewrote {literal_text(test)} as {literal_text(new)}"
+                yield change, RuleList(*with_part(rules.rules, path, new))
 
 
 def _merged_entries(rules: RuleList) -> Iterator[Change]:

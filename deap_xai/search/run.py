@@ -16,7 +16,7 @@ from deap_xai.core.seeds import held_out_seeds
 from deap_xai.core.task import Task
 from deap_xai.search import checkpoint
 from deap_xai.search.champion import choose
-from deap_xai.search.folder import RunFolder
+from deap_xai.search.folder import RunFolder, flat_record
 from deap_xai.search.loop import Generation, Search, Statistics
 from deap_xai.search.pool import Pool
 from deap_xai.search.presets import build_toolbox
@@ -120,7 +120,8 @@ def _require_same(saved: dict[str, Any], now: dict[str, Any], folder: RunFolder)
     if saved["own_toolbox"] != now["own_toolbox"]:
         how = "with a toolbox of its own" if saved["own_toolbox"] else "without one"
         raise UserError(f"{folder.path} was run {how}; pass `resume` the same toolbox as `evolve`")
-    for key, value in saved.items():
+    now = flat_record(now)
+    for key, value in flat_record(saved).items():  # A setting added since then is no difference.
         if now.get(key) != value:
             raise UserError(
                 f"{folder.path} was run with {key} = {value!r:.200}, not {now.get(key)!r:.200}; "

@@ -7,6 +7,7 @@ import pytest
 import deap_xai
 from deap_xai import Policy, UserError, check_task, evolve, make_task
 from deap_xai.core.source import Source
+from deap_xai.explain.simplification import simplified
 from deap_xai.mage import random_graph
 from deap_xai.rules.model import Flag
 from deap_xai.tasks.gym.spec import PROPERTIES
@@ -242,3 +243,9 @@ def test_the_checker_passes_sound_tasks_and_catches_properties():
         return random.random()
 
     assert "noise is not deterministic" in check_task("Corridor-v0")[0]
+
+
+def test_bounds_on_whole_numbers_become_whole():
+    text = "if player_sum < {} or dealer_card > {}:\n    action = hit\nelse:\n    action = stick"
+    policy = Policy.parse(f'format = 1\ntask = "Blackjack-v1"\n{text.format(12.9, 9.2)}')
+    assert str(simplified(policy, [1], exact=True)[0].program) == text.format(13, 9)
