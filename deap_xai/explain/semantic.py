@@ -166,7 +166,9 @@ def _agreeing_moves(rules: RuleList, episodes: Episodes) -> list[int]:
         if moves
         for sign in signs
     ]
-    return found + [moves for best, moves in _formulas(rules, episodes) if agreement(best, best)]
+    if Best in map(type, rules.actions):
+        found += [moves for best, moves in _formulas(rules, episodes) if agreement(best, best)]
+    return found
 
 
 @lru_cache(maxsize=4096)

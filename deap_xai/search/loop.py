@@ -88,6 +88,7 @@ class Search:
         self.task, self.settings, self.toolbox, self.stats = task, settings, toolbox, stats
         self.ranking = evaluator.ranking
         self.metrics = {name: find_measure(name) for name in settings.metrics}
+        self._measured: dict[int, tuple[Individual, list[float]]] = {}
         chapters = stats.values() if isinstance(stats, Mapping) else [stats] if stats else []
         readers = [*self.metrics.values(), *(each.key for each in chapters), toolbox.mutate]
         counters = evaluator.counters or any(getattr(each, "needs_counters", 0) for each in readers)
@@ -190,13 +191,25 @@ class Search:
         leader = max(range(len(population)), key=lambda index: population[index].fitness.wvalues)
         figures = {"best": scores[leader], "max": max(scores), "mean": fmean(scores)}
         figures |= {"best_size": sizes[leader], "mean_size": fmean(sizes)}
-        for name, metric in self.metrics.items():
-            values = [metric(each, each.fitness.episodes) for each in population]
+        for name, values in zip(self.metrics, self._metric_columns(population), strict=True):
             figures |= {f"best_{name}": float(values[leader]), f"mean_{name}": fmean(values)}
         if self.stats:
             for name, value in _plain(self.stats.compile(population)).items():
                 figures[f"stats_{name}" if name in figures else name] = value
         return figures
+
+    def _metric_columns(self, population: list[Individual]) -> list[tuple[float, ...]]:
+        """Each metric's values. A survivor that was not scored again keeps those that it had."""
+        if not self.metrics:
+            return []
+        metrics, known = self.metrics.values(), self._measured
+        rows = [
+            known.get(id(each))
+            or (each, [metric(each, each.fitness.episodes) for metric in metrics])
+            for each in population
+        ]
+        self._measured = {id(row[0]): row for row in rows}
+        return list(zip(*(values for _, values in rows), strict=True))
 
     def _archived(self, children: list[Individual], number: int) -> list[dict[str, Any]]:
         return [
