@@ -108,6 +108,10 @@ class Search:
         settings = self.settings
         if settings.target is not None and state.records[-1]["best"] >= settings.target:
             return 1.0
+        if settings.patience and state.number >= settings.patience:
+            recent = state.records[-settings.patience - 1 :]
+            if len({(record["best"], record["best_size"]) for record in recent}) == 1:
+                return 1.0
         uses = (
             (state.number, settings.generations),
             (state.seconds / 60, settings.minutes),

@@ -118,6 +118,7 @@ _DEFAULT: dict[str, Any] = {
 _GYMNASIUM: dict[str, Any] = {
     "max_decisions": 40_000_000,
     "minutes": 4,
+    "patience": 50,
     "offspring": 80,
     "elites": 8,
     "crossover_rate": 0.4,

@@ -17,7 +17,7 @@ from pydantic import (
 from deap_xai.core.measures import Ranking, find_measure
 from deap_xai.core.model import Model
 
-LIMITS = ("generations", "minutes", "max_episodes", "max_decisions")
+LIMITS = ("generations", "minutes", "max_episodes", "max_decisions", "patience")
 _MOST = 1_000_000
 
 
@@ -42,6 +42,9 @@ class Settings(Model):
     minutes: PositiveFloat | None = Field(None, description="Stop after this much search.")
     max_episodes: PositiveInt | None = Field(None, description="Stop after this many in training.")
     max_decisions: PositiveInt | None = Field(None, description="Stop after this many in training.")
+    patience: PositiveInt | None = Field(
+        None, description="Stop when the leader's score and size stay the same for this long."
+    )
     target: float | None = Field(None, description="Stop when the leader's mean score reaches it.")
 
     initial: int = Field(gt=0, le=_MOST, description="Random individuals in generation 0.")

@@ -242,3 +242,8 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
     seen = []
     resumed = resume(tmp_path, observer=lambda generation: seen.append(generation.number))
     assert seen == [3, 4, 5] and outcome(resumed) == outcome(evolve("2048", generations=5, **PAPER))
+
+
+def test_patience_ends_a_search_whose_leader_stands_still():
+    scores = evolve("2048", patience=5, **PAPER).logbook.select("best")
+    assert len(set(scores[-6:])) == 1 and len(set(scores[-7:])) > 1
