@@ -108,7 +108,7 @@ class Language:
         if self.sums and self.max_size > 1 and not property_.categorical and random.random() < 0.3:
             weights = dict(self.random_term(for_formula=False) for _ in range(2))
             return self.comparison(weights, operator, self.random_threshold(weights))
-        peers = self.like(property_)
+        peers = [each for each in self.numbers if each.unit == property_.unit]
         has_peer = property_.arity > 0 or len(peers) > 1
         if self.constants and (not has_peer or random.random() < 0.2):
             if property_.categorical:
@@ -136,12 +136,6 @@ class Language:
     def random_state(self, atoms: Iterable[Atom]) -> dict[Atom, float]:
         where = random.random()
         return {atom: self.sampled(atom)[int(where * len(self.sampled(atom)))] for atom in atoms}
-
-    def like(self, property_: Property) -> list[Property]:
-        """The properties that can stand in the place of `property_`."""
-        if property_.boolean:
-            return [each for each in self.properties if each.boolean]
-        return [each for each in self.numbers if each.unit == property_.unit]
 
     def formula(self, weights: Mapping[Atom, float]) -> Sum:
         """A formula with these proportions, in few digits: its smallest weight is one."""
