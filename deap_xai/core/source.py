@@ -95,8 +95,29 @@ def header_text(task: str, options: Mapping[str, Any]) -> str:
     """The lines that open a policy file."""
     lines = [f"format = {FORMAT}", f"task = {literal_text(task)}"]
     if options:
-        lines.append(f"options = {literal_text(options)}")
+        lines.append(f"options = {_options_text(options)}")
     return "\n".join(lines)
+
+
+def _options_text(options: Mapping[str, Any]) -> str:
+    """One line, unless a long list of strings (a picture's rows) would bury the other options."""
+    if not any(map(_is_long_text_list, options.values())):
+        return literal_text(options)
+    lines = []
+    for key, value in options.items():
+        text = literal_text(value)
+        if _is_long_text_list(value):
+            text = "[\n" + "".join(f"        {literal_text(item)},\n" for item in value) + "    ]"
+        lines.append(f"    {literal_text(key)}: {text},\n")
+    return "{\n" + "".join(lines) + "}"
+
+
+def _is_long_text_list(value: Any) -> bool:
+    return (
+        isinstance(value, list | tuple)
+        and all(isinstance(item, str) for item in value)
+        and sum(map(len, value)) > 200
+    )
 
 
 def literal_text(value: Any) -> str:
