@@ -15,7 +15,7 @@ from deap_xai.tasks.game2048.task import Game2048
 def export_2048(task: Game2048, rules: RuleList) -> str:
     """`act(board)`, and copies of the plain functions that the kernel was built from."""
     used: dict[Callable[..., Any], None] = {}
-    skips = task.options.illegal_move == "skip"
+    skips = task.options.skips
 
     def call(function: Callable[..., Any], *arguments: str) -> str:
         used[function] = None

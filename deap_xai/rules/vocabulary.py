@@ -37,6 +37,8 @@ class Vocabulary:
     decimals: int | None = None
     """The decimal places that a weight may have, where the task computes in fixed point."""
     max_weight: float = sys.float_info.max
+    skips_illegal: bool = False
+    """Whether an entry whose action is illegal is passed over."""
 
     @cached_property
     def by_signature(self) -> dict[tuple[str, int], Property]:

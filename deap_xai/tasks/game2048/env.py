@@ -10,7 +10,8 @@ from deap_xai.core.errors import UserError
 from deap_xai.tasks.game2048 import bitboard
 from deap_xai.tasks.game2048.game import MOVES, TOP_TILE, Board
 from deap_xai.tasks.game2048.options import Options
-from deap_xai.tasks.game2048.tables import packed, slides, unpacked
+from deap_xai.tasks.game2048.packing import packed, unpacked
+from deap_xai.tasks.game2048.tables import slides
 
 
 class Env2048(gymnasium.Env[Board, int]):
@@ -42,7 +43,7 @@ class Env2048(gymnasium.Env[Board, int]):
     def step(self, action: int) -> tuple[Board, float, bool, bool, dict[str, Any]]:
         if action not in range(4):
             raise UserError(f"the actions are 0 to 3 ({', '.join(MOVES)}), not {action!r}")
-        fallbacks = range(4) if self.options.illegal_move == "skip" else ()
+        fallbacks = range(4) if self.options.skips else ()
         for move in (int(action), *fallbacks):
             moved, points = bitboard.pushed(self._board, move, slides())
             if moved != self._board:

@@ -23,5 +23,9 @@ class Options(Model):
         return tile
 
     @property
+    def skips(self) -> bool:
+        return self.illegal_move == "skip"
+
+    @property
     def stop_level(self) -> int:
         return (self.stop_at or TOP_TILE).bit_length() - 1

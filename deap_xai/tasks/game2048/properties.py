@@ -18,6 +18,7 @@ from deap_xai.tasks.game2048 import game
 from deap_xai.tasks.game2048.game import Board, Line
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_WHOLE = int, np.integer, np.bool_
 
 
 class StateProperty(NamedTuple):
@@ -68,7 +69,7 @@ def ask(function: Callable[..., Any], state: Line | Board) -> Any:
     except Exception as error:
         problem = f"raised {error!r}"
     else:
-        if isinstance(value, int | np.integer | np.bool_) and -limit <= value <= limit:
+        if isinstance(value, _WHOLE) and -limit <= value <= limit:
             return value
         problem = f"returned {value!r:.40}, not a Boolean or an integer within ±{limit:,},"
     raise UserError(f"the property {function.__name__} {problem} on {np.array(state).tolist()}")
@@ -111,9 +112,9 @@ def largest_at_side(board: Board) -> bool:
 
 
 @cache
-def levels(line: Line) -> list[int]:
+def levels(line: Line) -> Line:
     """Each tile's power of two, 0 for empty."""
-    return [(tile // 2).bit_length() for tile in line]
+    return tuple([(tile // 2).bit_length() for tile in line])
 
 
 def masses(line: Line) -> list[int]:

@@ -1,64 +1,50 @@
 """Turns the plain functions of a line or a board into what the kernel reads."""
 
 import ctypes
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 from numba import carray, cfunc, types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import register_jitable
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from deap_xai.core.errors import UserError
 from deap_xai.rules.model import MOVE, Term
 from deap_xai.rules.parsing import MAX_FORMULAS
-from deap_xai.tasks.game2048 import game, kernel, properties
+from deap_xai.tasks.game2048 import game, properties, terms
+from deap_xai.tasks.game2048.bitboard import Slides
+from deap_xai.tasks.game2048.game import Line
+from deap_xai.tasks.game2048.packing import TILES, unpacked
 from deap_xai.tasks.game2048.properties import StateProperty, ask
 
-_TILES = np.array([0, *(2**level for level in range(1, 16))])
-_SHIFTS = np.arange(0, 64, 4, dtype=np.uint64)
-_MOVE_CODES = {MOVE: kernel.VALUED_MOVE} | {name: code for code, name in enumerate(game.MOVES)}
+_MOVE_CODES = {MOVE: terms.VALUED_MOVE} | {name: code for code, name in enumerate(game.MOVES)}
 _MOVE_KINDS = {
-    "score_gain": kernel.GAIN,
-    "score_gains": kernel.GAINS,
-    "can_move": kernel.CAN_MOVE,
-    "will_be_sorted": kernel.SORTED,
-    "will_be_unsorted": kernel.UNSORTED,
+    "score_gain": terms.GAIN,
+    "score_gains": terms.GAINS,
+    "can_move": terms.CAN_MOVE,
+    "will_be_sorted": terms.SORTED,
+    "will_be_unsorted": terms.UNSORTED,
 }
 
 
-def packed(boards: ArrayLike) -> NDArray[np.uint64]:
-    """Boards of tile values as bitboards."""
-    tiles = np.asarray(boards)
-    if tiles.shape[-2:] != (4, 4) or not np.isin(tiles, _TILES).all():
-        raise UserError(f"a board is 4×4, of 0 (empty) and powers of two from 2 to {game.TOP_TILE}")
-    levels = np.searchsorted(_TILES, tiles.reshape(-1, 16)).astype(np.uint64)
-    return np.bitwise_or.reduce(levels << _SHIFTS, axis=1)
-
-
-def unpacked(bitboards: ArrayLike) -> NDArray[np.int64]:
-    """Bitboards as 4×4 arrays of tile values."""
-    bits = np.asarray(bitboards, dtype=np.uint64)
-    return _TILES[(bits[..., None] >> _SHIFTS) & np.uint64(15)].reshape(*bits.shape, 4, 4)
+def _all_lines() -> Iterator[Line]:
+    """Made anew each time: keeping 65,536 small objects would cost more in garbage collection."""
+    return (line[::-1] for line in product(TILES.tolist(), repeat=4))
 
 
 @cache
-def _all_lines() -> list[tuple[int, ...]]:
-    return [line[::-1] for line in product(_TILES.tolist(), repeat=4)]
-
-
-@cache
-def slides() -> NDArray[np.uint64]:
-    """The table of `bitboard.Slides`."""
-    lines, points = zip(*map(game.slide, _all_lines()), strict=True)
-    levels = np.searchsorted(_TILES, np.array(lines))
-    forwards, backwards = 16 ** np.arange(4), 16 ** np.arange(3, -1, -1)
-    mirrored = np.searchsorted(_TILES, np.array(_all_lines())) @ backwards
-    left, right = levels @ forwards, (levels @ backwards)[mirrored]
-    return (left | right << 16 | np.array(points) << 32).astype(np.uint64)
+def slides() -> Slides:
+    """The result of `game.slide` on each line."""
+    results = ((*line, points) for line, points in map(game.slide, _all_lines()))
+    table = np.fromiter(chain.from_iterable(results), np.int64).reshape(-1, 5)
+    levels, places = np.searchsorted(TILES, table[:, :4]), 16 ** np.arange(4)
+    mirrored = np.arange(65536).reshape(16, 16, 16, 16).T.ravel()
+    left, right = levels @ places, (levels @ places[::-1])[mirrored]
+    return (left | right << 16 | table[:, 4] << 32).astype(np.uint64)
 
 
 @cache
@@ -107,7 +93,7 @@ class Tables:
         self._properties = state_properties
         self._rows: dict[Callable[..., Any], int] = {}
         self._called: list[Callable[..., Any]] = []
-        self.memory = kernel.Memory(
+        self.memory = terms.Memory(
             slides(),
             np.zeros((len(state_properties) + 1, 65536), np.int32),
             np.zeros((2 * MAX_FORMULAS, 65536), np.int64),
@@ -116,22 +102,22 @@ class Tables:
         )
 
     def term_row(self, term: Term) -> tuple[int, int, int, int]:
-        weight, atom = round(term.weight * kernel.UNIT), term.atom
+        weight, atom = round(term.weight * terms.UNIT), term.atom
         if atom is None:
-            return kernel.CONSTANT, 0, 0, weight
-        first, second, *_ = *map(_MOVE_CODES.__getitem__, atom.arguments), *[kernel.NO_MOVE] * 2
+            return terms.CONSTANT, 0, 0, weight
+        first, second, *_ = *map(_MOVE_CODES.__getitem__, atom.arguments), *[terms.NO_MOVE] * 2
         moves = first + 8 * second
         if kind := _MOVE_KINDS.get(atom.name):
-            row = self._row(game.is_sorted) if kind in (kernel.SORTED, kernel.UNSORTED) else 0
+            row = self._row(game.is_sorted) if kind in (terms.SORTED, terms.UNSORTED) else 0
             return kind, moves, row, weight
         function, of_lines, _, rim_only, halved = self._properties[atom.name]
         if of_lines:
-            kind = kernel.RIM_LINES if rim_only else kernel.LINES
+            kind = terms.RIM_LINES if rim_only else terms.LINES
             return kind, moves, self._row(function), weight // 2 if halved else weight
         if function not in self._called:
             self._called.append(function)
         address = ctypes.cast(_callback(function), ctypes.c_void_p).value or 0
-        return kernel.CALLBACK, moves, address, weight
+        return terms.CALLBACK, moves, address, weight
 
     def raise_any_failure(self) -> None:
         """Report a board property that went wrong inside the kernel."""

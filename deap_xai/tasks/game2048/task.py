@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,12 +15,12 @@ from deap_xai.rules.model import MOVE, Atom, Best, RuleList, Sum, alone
 from deap_xai.rules.parsing import read_rules
 from deap_xai.rules.vocabulary import RuleTask, Vocabulary
 from deap_xai.tasks.game2048 import game, kernel
+from deap_xai.tasks.game2048.env import Env2048
 from deap_xai.tasks.game2048.options import Options
+from deap_xai.tasks.game2048.packing import packed, unpacked
 from deap_xai.tasks.game2048.properties import MOVE_PROPERTIES, STATE_PROPERTIES, describe
-from deap_xai.tasks.game2048.tables import Tables, packed, unpacked
-
-if TYPE_CHECKING:
-    import gymnasium
+from deap_xai.tasks.game2048.tables import Tables
+from deap_xai.tasks.game2048.terms import Rows
 
 _OFF = np.zeros((0, 0), np.int64)
 _NEW_GAME = np.uint64(0)
@@ -51,7 +51,14 @@ class Game2048(RuleTask):
     def vocabulary(self) -> Vocabulary:
         of_states = (form for each in self.state_properties.items() for form in describe(*each))
         properties = (*MOVE_PROPERTIES, *of_states)
-        return Vocabulary(self.actions, properties, 1, game.DECIMALS, max_weight=100_000)
+        return Vocabulary(
+            self.actions,
+            properties,
+            max_lookahead=1,
+            decimals=game.DECIMALS,
+            max_weight=100_000,
+            skips_illegal=self.options.skips,
+        )
 
     def read(self, source: Source) -> RuleList:
         return read_rules(source, self.vocabulary)
@@ -96,7 +103,7 @@ class Game2048(RuleTask):
 
     def act(self, program: RuleList, trace: Trace) -> list[int]:
         actions = np.zeros(len(trace.states), np.int64)
-        rules = self.options.illegal_move == "skip", self.options.four_chance
+        rules = self.options.skips, self.options.four_chance
         self._ask(kernel.decide_each, self._flatten(program), trace, *rules, out=actions)
         return actions.tolist()
 
@@ -116,9 +123,7 @@ class Game2048(RuleTask):
         states: Any = np.concatenate([self.trace(greedy, seed).states for seed in seeds])[::40]
         return Trace(seeds[0], states, [0] * len(states), [0] * len(states))
 
-    def make_env(self, render_mode: str | None = None) -> "gymnasium.Env[Any, Any]":
-        from deap_xai.tasks.game2048.env import Env2048  # Playing needs no Gymnasium.
-
+    def make_env(self, render_mode: str | None = None) -> Env2048:
         return Env2048(render_mode, **self.options.model_dump())
 
     @cached_property
@@ -132,10 +137,10 @@ class Game2048(RuleTask):
     @cached_property
     def _arguments(self) -> tuple[Any, ...]:
         options = self.options
-        rules = options.illegal_move == "skip", options.stop_level, options.four_chance
+        rules = options.skips, options.stop_level, options.four_chance
         return *rules, *self._tables.memory
 
-    def _flatten(self, program: RuleList) -> kernel.Rows:
+    def _flatten(self, program: RuleList) -> Rows:
         if not isinstance(program, RuleList):
             raise UserError(f"2048 is played by a RuleList, not a {type(program).__name__}")
         return self._flattener.rules(program)
@@ -155,7 +160,7 @@ class Game2048(RuleTask):
         self._tables.raise_any_failure()
         return results
 
-    def _ask(self, function: Any, rows: kernel.Rows, trace: Trace, *rules: Any, out: Any) -> None:
+    def _ask(self, function: Any, rows: Rows, trace: Trace, *rules: Any, out: Any) -> None:
         if len(trace.states):
             function(rows, packed(trace.states), *rules, self._tables.memory, out)
             self._tables.raise_any_failure()
