@@ -25,7 +25,7 @@ def study_page(study: Study) -> str:
 
 def _parts(study: Study, outcomes: list[Outcome]) -> dict[str, Any]:
     return {
-        "curves": inline_plot(partial(_draw_curves, study, outcomes), _SIZE),
+        "curves": inline_plot(partial(_draw_curves, study.plan.unit, outcomes), _SIZE),
         "runs": inline_plot(partial(_draw_runs, outcomes), _SIZE),
         "typical": {
             each.arm.variant: each.records[
@@ -36,14 +36,10 @@ def _parts(study: Study, outcomes: list[Outcome]) -> dict[str, Any]:
     }
 
 
-def _draw_curves(study: Study, outcomes: list[Outcome], axes: "Axes") -> None:
-    unit = study.plan.unit
+def _draw_curves(unit: str, outcomes: list[Outcome], axes: "Axes") -> None:
     for outcome in outcomes:
-        rows = [row for row in study.curves if outcome.names.items() <= row.items()]
-        spent, mean, low, high = (
-            [row[key] for row in rows] for key in (unit, "mean", "low", "high")
-        )
-        (line,) = axes.plot(spent, mean, marker="o" if len(rows) == 1 else "")
+        spent, mean, low, high = outcome.curve(unit)
+        (line,) = axes.plot(spent, mean, marker="o" if len(spent) == 1 else "")
         axes.fill_between(spent, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
     # Given outright, as matplotlib would leave out a label that starts with an underscore.
     axes.legend(list(axes.lines), [each.arm.variant for each in outcomes])

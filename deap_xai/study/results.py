@@ -33,6 +33,17 @@ class Outcome(NamedTuple):
     def scores(self, split: str) -> list[float]:
         return [record[split]["mean"][record["score"]] for record in self.records]
 
+    def curve(self, unit: str) -> list[list[float]]:
+        """Points of the budget, and there the leaders' mean training score and its interval.
+
+        A run that has ended keeps its last score.
+        """
+        logs = [(each["logbook"][_AXES[unit]], each["logbook"]["best"]) for each in self.records]
+        first, last = (max(spent[end] for spent, _ in logs) for end in (0, -1))
+        grid = np.unique(np.linspace(first, last, _CURVE_POINTS).round().astype(int))
+        curves = [np.take(best, np.searchsorted(at, grid, "right") - 1) for at, best in logs]
+        return [each.tolist() for each in (grid, *statistics.band(np.array(curves)))]
+
 
 @dataclass(frozen=True, repr=False)
 class Study:
@@ -86,21 +97,13 @@ class Study:
 
     @cached_property
     def curves(self) -> list[Row]:
-        """The leader's training score over the budget. A run that has ended keeps its last."""
-        rows, unit = [], self.plan.unit
-        for outcome in self._finished:
-            logs = [
-                (each["logbook"][_AXES[unit]], each["logbook"]["best"]) for each in outcome.records
-            ]
-            first, last = (max(spent[end] for spent, _ in logs) for end in (0, -1))
-            grid = np.unique(np.linspace(first, last, _CURVE_POINTS).round().astype(int))
-            curves = [np.take(best, np.searchsorted(at, grid, "right") - 1) for at, best in logs]
-            columns = [each.tolist() for each in (grid, *statistics.band(np.array(curves)))]
-            rows += [
-                outcome.names | dict(zip((unit, "mean", "low", "high"), point, strict=True))
-                for point in zip(*columns, strict=True)
-            ]
-        return rows
+        """The leader's training score over the budget."""
+        columns = self.plan.unit, "mean", "low", "high"
+        return [
+            outcome.names | dict(zip(columns, point, strict=True))
+            for outcome in self._finished
+            for point in zip(*outcome.curve(self.plan.unit), strict=True)
+        ]
 
     @property
     def _finished(self) -> list[Outcome]:

@@ -74,8 +74,9 @@ def _resamples(size: int, stream: int = 0) -> NDArray[np.int64]:
 
 def _weights(size: int, stream: int = 0) -> Array:
     """Each value's share of the sample itself, and then of each resample."""
-    counts = [np.bincount(row, minlength=size) for row in _resamples(size, stream)]
-    return np.array([np.ones(size), *counts]) / size
+    cells = _resamples(size, stream) + size * np.arange(RESAMPLES)[:, None]
+    counts = np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)
+    return np.vstack([np.ones(size), counts], dtype=np.float64) / size
 
 
 def _with_interval(name: str, estimates: Array, size: int) -> Figures:

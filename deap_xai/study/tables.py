@@ -1,5 +1,6 @@
 """A study's tables as text cells, which the terminal, the page, Markdown and LaTeX all show."""
 
+from collections import defaultdict
 from math import floor, log10
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class Table(NamedTuple):
 def tables(study: Study) -> list[Table]:
     """Those that have rows."""
     summary = study.summary
-    decimals = {row["task"]: _decimals(summary, row["task"]) for row in summary}
+    decimals = {task: _decimals(summary, task) for task in {row["task"] for row in summary}}
 
     def by_split(row: Row, *figures: str) -> list[str]:
         places = decimals[row["task"]]
@@ -70,16 +71,13 @@ def tables(study: Study) -> list[Table]:
 
 def notes(study: Study) -> list[str]:
     """What a reader must know to interpret the tables."""
-    lines = []
+    lines, games = [], defaultdict(set)
+    for arm, _ in study.outcomes:
+        games[arm.task].add(arm.recipe.task.options.model_dump_json())
     for arm, _ in study.outcomes:
         task = arm.recipe.task
         lines.append(f"{task.name}: a run's score is its champion's mean {task.score}.")
-        rules = {
-            (a.recipe.task.options.model_dump_json())
-            for a, _ in study.outcomes
-            if a.task == arm.task
-        }
-        if len(rules) > 1:
+        if len(games[arm.task]) > 1:
             lines.append(
                 f"{task.name}: the variants differ in task options, so in the game played."
             )
