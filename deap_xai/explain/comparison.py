@@ -9,6 +9,7 @@ from deap_xai.core.playing import Map
 from deap_xai.core.scores import interval, summary
 from deap_xai.explain.behaviour import Matches, agreement, difference_at, watch
 from deap_xai.explain.common_subgraph import common_subgraph
+from deap_xai.explain.normal_forms import turned
 from deap_xai.explain.profiles import DISTANCES, Profile, require_one_task
 from deap_xai.tasks.policy import Policy
 
@@ -21,22 +22,19 @@ def comparison(
     one, two = (Profile.of(each, seeds, normalise=normalise, map_=map_) for each in (first, second))
     shared = common_subgraph(one.tree, two.tree)
     turn = two.turn_towards(one)
-    second = two.turned(turn)
+    second = turned(second, turn)
     games = list(map_(partial(_both_ways, first, second), seeds))
     parting = (
         difference_at(first, second, seed, int(matches.argmin()))
         for seed, (matches, _) in zip(seeds, games, strict=True)
         if not matches.all()
     )
-    options, others = (each.task.options.model_dump() for each in (first, second))
     return {
         "task": first.task.name,
         "score": first.task.score,
         "episodes": len(seeds),
         "policies": [_described(one), _described(two)],
-        "differing_options": [
-            key for key in options | others if options.get(key) != others.get(key)
-        ],
+        "differing_options": differing_options(first, second),
         **{
             name: measure(one, two) for name, measure in DISTANCES.items() if name != "mcs_distance"
         },
@@ -48,6 +46,11 @@ def comparison(
         "first_difference": next(parting, None),
         "score_difference": paired_difference(one.scores, two.scores),
     }
+
+
+def differing_options(first: Policy, second: Policy) -> list[str]:
+    ours, theirs = (each.task.options.model_dump() for each in (first, second))
+    return [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
 
 
 def paired_difference(first: Sequence[float], second: Sequence[float]) -> dict[str, Any]:

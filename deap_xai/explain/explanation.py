@@ -1,6 +1,6 @@
 """Everything that is measured of one policy, as JSON values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -73,6 +73,11 @@ def explanation(
     return result | _of_pixels(policy, first, frame) if frames else result
 
 
+def newest_read(regions: Mapping[str, np.ndarray]) -> int | None:
+    """The last of the frames in `readable` that the policy reads at all."""
+    return max((index for index, each in enumerate(regions.values()) if each.any()), default=None)
+
+
 def _of_rules(task: Task, rules: RuleList, episodes: Episodes, map_: Map) -> dict[str, Any]:
     seeds, normal = episodes.seeds, normal_form(task, rules, episodes.seeds)
     cuts = list(without_each_term(rules))
@@ -94,11 +99,10 @@ def _of_rules(task: Task, rules: RuleList, episodes: Episodes, map_: Map) -> dic
 
 def _of_pixels(policy: Policy, trace: Trace, frame: int | None) -> dict[str, Any]:
     regions = readable(policy, trace.states[0])
-    read = [index for index, region in enumerate(regions.values()) if region.any()]
     found: dict[str, Any] = {"readable": {name: _extent(each) for name, each in regions.items()}}
-    if frame is None and not read:
+    frame = newest_read(regions) if frame is None else frame % len(regions)
+    if frame is None:
         return found | {"saliency": None}
-    frame = (read[-1] if frame is None else frame) % len(regions)
     middles = (np.arange(SALIENCY_STATES) + 0.5) / SALIENCY_STATES
     steps = sorted(set((middles * len(trace.states)).astype(int).tolist()))
     methods = faithfulness(policy, [trace.states[step] for step in steps], frame)

@@ -9,6 +9,7 @@ from deap_xai.core.task import Task
 from deap_xai.explain.semantic import totals
 from deap_xai.rules.literalisation import literalised
 from deap_xai.rules.model import Action, Atom, Best, Entry, Flag, RuleList, Sum, Term, Test
+from deap_xai.tasks.policy import Policy
 
 Renaming = Mapping[str, str]
 
@@ -42,8 +43,15 @@ def pruned(rules: RuleList, episodes: Episodes) -> RuleList:
     return RuleList([entry for entry, count in counted if count], rules.default)
 
 
+def turned(policy: Policy, renaming: Renaming) -> Policy:
+    """A policy with its rule list `renamed`; one with a graph as it is."""
+    if isinstance(policy.program, RuleList):
+        return Policy(policy.task, renamed(policy.program, renaming))
+    return policy
+
+
 def renamed(rules: RuleList, renaming: Renaming) -> RuleList:
-    """`rules` with every action, played or asked about, renamed."""
+    """`rules` with the actions in `renaming` renamed, whether played or asked about."""
 
     def atom(old: Atom) -> Atom:
         return Atom(old.name, tuple(renaming.get(name, name) for name in old.arguments))
@@ -57,7 +65,9 @@ def renamed(rules: RuleList, renaming: Renaming) -> RuleList:
         return old._replace(left=total(old.left), right=total(old.right))
 
     def action(old: Action) -> Action:
-        return old._replace(formula=total(old.formula)) if isinstance(old, Best) else renaming[old]
+        if isinstance(old, Best):
+            return old._replace(formula=total(old.formula))
+        return renaming.get(old, old)
 
     entries = [
         Entry(tuple(tuple(map(test, clause)) for clause in entry.clauses), action(entry.action))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.playing import Map
 from deap_xai.explain.behaviour import agreement, watch
+from deap_xai.explain.normal_forms import turned
 from deap_xai.explain.profiles import DISTANCES, Profile, require_one_task
 from deap_xai.explain.semantic import semantic_metrics
 from deap_xai.tasks.policy import Policy
@@ -108,7 +109,7 @@ def _matrices(
     """The distances that apply to every pair."""
     matrices = {n: pairwise(DISTANCES[n], profiles, map_) for n in names if n in DISTANCES}
     if behavioural := [name for name in names if name in BEHAVIOURAL]:
-        upright = [each.turned(each.normal.renaming) for each in profiles]
+        upright = [turned(each.policy, each.normal.renaming) for each in profiles]
         rows = list(map_(partial(_watched, upright, seeds[:_WATCHED_GAMES]), upright))
         for name in behavioural:
             agreed = np.array([[cell[BEHAVIOURAL[name]] for cell in row] for row in rows])

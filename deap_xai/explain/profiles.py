@@ -1,6 +1,6 @@
 """What comparing needs to know of a policy, and the distances between two such profiles."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from deap_xai.core.episodes import Episodes
@@ -8,7 +8,7 @@ from deap_xai.core.errors import UserError
 from deap_xai.core.playing import Map, play_many
 from deap_xai.explain.common_subgraph import common_subgraph
 from deap_xai.explain.edit_distance import nted, ted
-from deap_xai.explain.normal_forms import NormalForm, normal_form, renamed
+from deap_xai.explain.normal_forms import NormalForm, normal_form, turned
 from deap_xai.explain.semantic import literal_distance, literal_shares, semantic_metrics
 from deap_xai.explain.trees import Tree, tree_of
 from deap_xai.rules.model import RuleList
@@ -52,16 +52,12 @@ class Profile(NamedTuple):
         back = {normal: action for action, normal in other.normal.renaming.items()}
         return {action: back.get(name, name) for action, name in self.normal.renaming.items()}
 
-    def turned(self, renaming: Mapping[str, str]) -> Policy:
-        task, program = self.policy.task, self.policy.program
-        return Policy(
-            task, renamed(program, renaming) if isinstance(program, RuleList) else program
-        )
-
     def _has_orientation(self) -> bool:
         """False if no rotation changes the policy, as with a `best` that names no direction."""
         policy = self.policy
-        return any(self.turned(turn).program != policy.program for turn in policy.task.symmetries)
+        return any(
+            turned(policy, turn).program != policy.program for turn in policy.task.symmetries
+        )
 
 
 def require_one_task(policies: Sequence[Policy]) -> None:

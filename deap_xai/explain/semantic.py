@@ -15,7 +15,7 @@ from deap_xai.core.individual import Individual
 from deap_xai.core.measures import measure, needs_counters
 from deap_xai.rules.model import MOVE, Action, Best, Entry, Flag, RuleList, Test
 from deap_xai.rules.operators import favoured_path
-from deap_xai.rules.printing import literal_text, sum_text
+from deap_xai.rules.printing import sum_text, test_text
 from deap_xai.rules.sites import part
 
 
@@ -118,7 +118,7 @@ def literals(rules: RuleList, episodes: Episodes) -> list[Literal]:
         for c, clause in enumerate(rules.entries[e].clauses if e < len(rules.entries) else ()):
             row = figures(*next(counted))
             found += [
-                Literal(e, c, literal_text(test), played, agreement(test, action), *row)
+                Literal(e, c, test_text(test), played, agreement(test, action), *row)
                 for test in clause
             ]
         if isinstance(action, Best):

@@ -7,7 +7,7 @@ from deap_xai.core.individual import Individual
 from deap_xai.mage.genome import Argument
 from deap_xai.mage.graph import Graph, argument_text
 from deap_xai.rules.model import Action, Best, RuleList
-from deap_xai.rules.printing import literal_text, sum_text
+from deap_xai.rules.printing import sum_text, test_text
 
 MAX_NODES = 1000
 MAX_DEPTH = 150
@@ -58,7 +58,7 @@ def _add_rules(tree: Tree, rules: RuleList) -> None:
         for clause in clauses:
             conjunction = tree.add("and", condition)
             for test in clause:
-                tree.add(literal_text(test), conjunction)
+                tree.add(test_text(test), conjunction)
         _add_terms(tree, action, entry)
     _add_terms(tree, rules.default, tree.add(f"else {_action_label(rules.default)}", root))
 

@@ -8,14 +8,14 @@ from typing import Any
 from markupsafe import Markup
 
 from deap_xai.core.playing import Map
-from deap_xai.explain.comparison import comparison
+from deap_xai.explain.comparison import comparison, differing_options
 from deap_xai.explain.data_flow import readable
-from deap_xai.explain.normal_forms import renamed
+from deap_xai.explain.explanation import newest_read
+from deap_xai.explain.normal_forms import turned
 from deap_xai.report.limits import MAX_STEPS, noting_cut, shortened
 from deap_xai.report.page import render
 from deap_xai.report.policy_page import Subject
 from deap_xai.report.replay import Reel, replay
-from deap_xai.rules.model import RuleList
 from deap_xai.tasks.policy import Policy
 
 _LEAD_UP = 60
@@ -34,8 +34,7 @@ def comparison_page(
     figures = comparison(first, second, seeds, normalise=normalise, map_=map_)
     for subject, described in zip(subjects, figures["policies"], strict=True):
         described |= noting_cut(subject.policy, max_steps, described)
-    ours, theirs = (each.policy.task.options.model_dump() for each in subjects)
-    figures["differing_options"] = [k for k in ours | theirs if ours.get(k) != theirs.get(k)]
+    figures["differing_options"] = differing_options(*(each.policy for each in subjects))
     texts = [str(each.policy) for each in subjects]
     forms = [each["normal_form"] for each in figures["policies"]]
     changed = forms != [str(each.program) for each in policies]
@@ -61,16 +60,9 @@ def side_by_side(first: str, second: str) -> Iterator[tuple[bool, str | None, st
 def _parting(first: Policy, second: Policy, figures: dict[str, Any]) -> Markup:
     """A replay of the first policy's game up to the step at which the second disagrees."""
     seed, step = (figures["first_difference"][key] for key in ("seed", "step"))
-    if isinstance(second.program, RuleList):
-        turn = {action: figures["rotation"].get(action, action) for action in second.task.actions}
-        second = Policy(second.task, renamed(second.program, turn))
+    second = turned(second, figures["rotation"])
     trace = first.task.trace(first.program, seed)
     steps = range(max(0, step - _LEAD_UP), step + 1)
     reel = Reel("Episode", trace, steps, len(steps), {step: "they part"})
-    frames = [_newest_read(policy, trace.states[0]) for policy in (first, second)]
+    frames = [newest_read(readable(policy, trace.states[0])) for policy in (first, second)]
     return replay([first, second], frames, [reel])
-
-
-def _newest_read(policy: Policy, state: Any) -> int | None:
-    regions = readable(policy, state).values()
-    return max((index for index, region in enumerate(regions) if region.any()), default=None)

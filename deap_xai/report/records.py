@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from deap_xai.core.files import read_text, read_toml
 from deap_xai.core.source import header_text
 from deap_xai.search.result import Result
+from deap_xai.search.settings import merged
 from deap_xai.tasks.policy import ZOO, Policy
 
 
@@ -31,7 +32,7 @@ def run_behind(policy: Policy, file: Path) -> Run | None:
         summary = json.loads(read_text(file.with_name("result.json")))
         settings = read_toml(file.with_name("config.toml"))
         programs = {row["size"]: row["program"] for row in summary["sizes"]}
-        options = {key: None if v == "none" else v for key, v in settings["options"].items()}
+        options = merged(settings)["options"]
         text = f"{header_text(summary['task'], options)}\n\n{programs[summary['size']]}\n"
         if str(policy) == str(Policy.parse(text)):  # Parsed, as the run may predate an option.
             with file.with_name("logbook.csv").open(encoding="utf-8", newline="") as rows:

@@ -1,6 +1,5 @@
 """A rule list at work: every test's values, the entry that decides, and what `best` weighs."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +8,9 @@ import numpy as np
 from deap_xai.core.episodes import Trace
 from deap_xai.report.page import number
 from deap_xai.report.panel import Panel, Slots, excerpt
-from deap_xai.rules.model import Best, Flag, RuleList, Test, alone
-from deap_xai.rules.printing import literal_text, sum_text
+from deap_xai.rules.model import OPERATORS, Best, Flag, RuleList, Test, alone
+from deap_xai.rules.printing import sum_text, test_text
 from deap_xai.rules.vocabulary import RuleTask
-
-_OPERATORS = {"<": operator.lt, ">": operator.gt, "==": operator.eq, "!=": operator.ne}
 
 
 class RulePanel(Panel):
@@ -26,7 +23,7 @@ class RulePanel(Panel):
         self._tests = {test: index for index, test in enumerate(tests)}
         self.entries = [
             {
-                "clauses": [[(self._tests[t], literal_text(t)) for t in clause] for clause in each],
+                "clauses": [[(self._tests[t], test_text(t)) for t in clause] for clause in each],
                 "action": action if isinstance(action, str) else "best",
                 "terms": len(action.formula) if isinstance(action, Best) else 0,
                 "parts": _part_names(action) if isinstance(action, Best) else [],
@@ -87,7 +84,7 @@ class RulePanel(Panel):
             f"{'not ' * test.negated}{number(a)} {test.operator} {number(b)}"
             for a, b in zip(left, right, strict=True)
         ]
-        return _OPERATORS[test.operator](left, right) != test.negated, readings
+        return OPERATORS[test.operator](left, right) != test.negated, readings
 
     def _parts(self, best: Best, trace: Trace) -> Any:
         """By part, step and move: each term, what lookahead adds, and the total."""

@@ -6,11 +6,9 @@ Such tests make strong if/else policies, and uniformly drawn ones are rarely of 
 import random
 
 from deap_xai.rules.language import Language
-from deap_xai.rules.model import Atom, Comparison, Entry, RuleList, alone
+from deap_xai.rules.model import MIRRORED, Atom, Comparison, Entry, RuleList, Rules, alone
 from deap_xai.rules.operators import adopt
-from deap_xai.rules.sites import part, sites, with_part
-
-_OPPOSITE = {"<": ">", ">": "<"}
+from deap_xai.rules.sites import Path, part, sites, with_part
 
 
 def add_contest(individual: RuleList, language: Language) -> tuple[RuleList]:
@@ -25,7 +23,7 @@ def add_contest(individual: RuleList, language: Language) -> tuple[RuleList]:
     own, rival = (alone(Atom(name, (each,))) for each in (action, random.choice(rivals)))
     test = Comparison(own, operator, rival)
     if random.random() < 0.2:  # The action wins ties too.
-        test = Comparison(own, _OPPOSITE[operator], rival, negated=True)
+        test = Comparison(own, MIRRORED[operator], rival, negated=True)
     new = {1: Entry(((test,),), action), 3: (test,), 4: test}[len(path)]
     items = part(rules, path)
     at = random.randint(0, len(items))
@@ -35,33 +33,34 @@ def add_contest(individual: RuleList, language: Language) -> tuple[RuleList]:
 def swap_property(individual: RuleList, language: Language) -> tuple[RuleList]:
     """Judge by another property: in one comparison of two actions, or in all like it."""
     rules = individual.rules
-    contests = [(path, part(rules, path)) for _, path in sites(rules, "comparison")]
-    contests = [(path, test) for path, test in contests if _is_contest(test)]
+    contests = _contests(rules)
     if contests and language.formula_terms:
         chosen = random.choice(contests)
         kin = [each for each in contests if each[1].atoms[0].name == chosen[1].atoms[0].name]
         name, turns = random.choice(language.formula_terms).name, random.random() < 0.5
         for path, test in random.choice([[chosen], kin]):
             left, right = (alone(atom._replace(name=name)) for atom in test.atoms)
-            operator = _OPPOSITE[test.operator] if turns else test.operator
+            operator = MIRRORED[test.operator] if turns else test.operator
             rules = with_part(rules, path, Comparison(left, operator, right, test.negated))
         individual.become(rules)
     return (individual,)
 
 
+def _contests(rules: Rules) -> list[tuple[Path, Comparison]]:
+    tests = ((path, part(rules, path)) for _, path in sites(rules, "comparison"))
+    return [(path, test) for path, test in tests if _is_contest(test)]
+
+
 def _is_contest(test: Comparison) -> bool:
     atoms = test.atoms
     return (
-        test.operator in _OPPOSITE
-        and test.size == 1
-        and [len(a.arguments) for a in atoms] == [1, 1]
+        test.operator in MIRRORED and test.size == 1 and [len(a.arguments) for a in atoms] == [1, 1]
     )
 
 
 def _criterion(individual: RuleList, language: Language) -> tuple[str, str]:
     """A property and whether more of it is better: half the time, one that the policy uses."""
-    tests = [part(individual.rules, path) for _, path in sites(individual.rules, "comparison")]
-    if (contests := list(filter(_is_contest, tests))) and random.random() < 0.5:
-        test = random.choice(contests)
-        return test.atoms[0].name, _OPPOSITE[test.operator] if test.negated else test.operator
+    if (contests := _contests(individual.rules)) and random.random() < 0.5:
+        _, test = random.choice(contests)
+        return test.atoms[0].name, MIRRORED[test.operator] if test.negated else test.operator
     return random.choice(language.formula_terms).name, random.choice("<>")

@@ -17,7 +17,7 @@ from struct import Struct
 import numpy as np
 from numpy.typing import NDArray
 
-from deap_xai.rules.model import Best, Entry, Flag, RuleList, Sum, Term, Test
+from deap_xai.rules.model import Best, Entry, Flag, RuleList, Sum, Term, Test, alone
 
 BEST = -1
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
@@ -57,10 +57,9 @@ class Flattener:
 
     def _flatten_test(self, test: Test) -> bytes:
         if isinstance(test, Flag):
-            terms, signs = (Term(1.0, test.atom),), POSITIVE
+            terms, signs = alone(test.atom), POSITIVE
         else:
-            subtracted = (Term(-weight, atom) for weight, atom in test.right)
-            terms, signs = (*test.left, *subtracted), _SIGNS[test.operator]  # type: ignore[assignment]
+            terms, signs = test.difference, _SIGNS[test.operator]
         return self._terms(terms, signs ^ (NEGATIVE | ZERO | POSITIVE) if test.negated else signs)
 
     def _terms(self, terms: Sum, detail: int) -> bytes:

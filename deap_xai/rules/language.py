@@ -10,6 +10,7 @@ from deap_xai.core.episodes import Trace
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.seeds import training_seeds
 from deap_xai.rules.model import (
+    MIRRORED,
     MOVE,
     Action,
     Atom,
@@ -23,6 +24,7 @@ from deap_xai.rules.model import (
     Term,
     Test,
     alone,
+    constant,
     size_of,
 )
 from deap_xai.rules.parsing import MAX_ENTRIES, MAX_FORMULAS, MAX_TERMS
@@ -113,7 +115,7 @@ class Language:
         if self.constants and (not has_peer or random.random() < 0.2):
             if property_.categorical:
                 value = random.choice(self.sampled(atom))
-                return Comparison(alone(atom), random.choice(("==", operator)), _constant(value))
+                return Comparison(alone(atom), random.choice(("==", operator)), constant(value))
             return self.comparison({atom: 1.0}, operator, self.random_threshold({atom: 1.0}))
         other = self.random_atom(random.choice(peers if has_peer else self.numbers))
         return Comparison(alone(atom), operator, alone(other))
@@ -147,9 +149,9 @@ class Language:
         """`sum operator bound`, scaled like a formula and opening with a positive term."""
         if next(iter(weights.values())) < 0:
             weights = {atom: -weight for atom, weight in weights.items()}
-            operator, bound = {"<": ">", ">": "<"}.get(operator, operator), -bound
+            operator, bound = MIRRORED.get(operator, operator), -bound
         unit = min(map(abs, weights.values())) or 1.0
-        return Comparison(self.formula(weights), operator, _constant(self._rounded(bound / unit)))
+        return Comparison(self.formula(weights), operator, constant(self._rounded(bound / unit)))
 
     def sampled(self, atom: Atom) -> list[float]:
         """The values of `atom` in typical states."""
@@ -164,10 +166,6 @@ class Language:
         number = float(f"{max(-limit, min(limit, number)):.{self.digits}g}")
         decimals = self.vocabulary.decimals
         return (number if decimals is None else round(number, decimals)) + 0.0  # Never -0.
-
-
-def _constant(value: float) -> Sum:
-    return (Term(value, None),)
 
 
 @lru_cache(maxsize=8)

@@ -1,12 +1,15 @@
 """The parts of a rule list. All are immutable, so relatives share them."""
 
 from collections.abc import Iterator, Sequence
+from operator import eq, gt, lt, ne
 from typing import NamedTuple
 
 from deap_xai.core.individual import Individual
 
 MOVE = "move"
 """Inside `best(...)`, the argument that stands for the move being valued."""
+OPERATORS = {"<": lt, ">": gt, "==": eq, "!=": ne}
+MIRRORED = {"<": ">", ">": "<"}
 
 
 class Atom(NamedTuple):
@@ -35,6 +38,11 @@ class Comparison(NamedTuple):
     @property
     def atoms(self) -> list[Atom]:
         return [term.atom for term in self.left + self.right if term.atom]
+
+    @property
+    def difference(self) -> Sum:
+        """The left side minus the right."""
+        return (*self.left, *(Term(-weight, atom) for weight, atom in self.right))
 
     @property
     def size(self) -> int:
@@ -155,3 +163,8 @@ def size_of(rules: Rules) -> int:
 def alone(atom: Atom) -> Sum:
     """`atom` as one side of a comparison."""
     return (Term(1.0, atom),)
+
+
+def constant(value: float) -> Sum:
+    """`value` as one side of a comparison."""
+    return (Term(value, None),)

@@ -11,8 +11,8 @@ from functools import lru_cache
 from typing import Any
 
 from deap_xai.rules.language import Language
-from deap_xai.rules.model import MOVE, Best, Comparison, Entry, Flag, RuleList, Rules, Test
-from deap_xai.rules.sites import Kind, Path, part, sites, with_part
+from deap_xai.rules.model import MOVE, Best, Comparison, Entry, Flag, RuleList, Rules, Test, size_of
+from deap_xai.rules.sites import Kind, Path, part, sites, with_part, without_part
 
 # The original's nominal rate of 0.3, which its framework takes the cube root of.
 PERSISTENCE = 0.3 ** (1 / 3)
@@ -76,14 +76,15 @@ def add_entry(individual: RuleList, language: Language) -> tuple[RuleList]:
 def drop_part(individual: RuleList, language: Language) -> tuple[RuleList]:
     """Remove one entry, clause or test."""
     rules = individual.rules
-    lists = [(path, part(rules, path)) for _, path in sites(rules, "list")]
-    parts = [
-        (path, items[:at] + items[at + 1 :])
-        for path, items in lists
-        for at in range(len(items) if len(items) > _shortest(rules, path) else 0)
+    lengths = [(path, len(part(rules, path))) for _, path in sites(rules, "list")]
+    paths = [
+        (*path, at)
+        for path, length in lengths
+        if length > _shortest(rules, path)
+        for at in range(length)
     ]
-    if parts:
-        individual.become(with_part(rules, *random.choice(parts)))
+    if paths:
+        individual.become(without_part(rules, random.choice(paths)))
     return (individual,)
 
 
@@ -150,7 +151,7 @@ def swap_field(first: RuleList, second: RuleList, language: Language) -> tuple[R
 
 def adopt(individual: RuleList, rules: Rules, language: Language) -> tuple[RuleList]:
     """Give `individual` these rules if the language allows them, or if they are no larger."""
-    if language.allows(rules) or RuleList(*rules).size < individual.size:
+    if language.allows(rules) or size_of(rules) < individual.size:
         individual.become(rules)
     return (individual,)
 

@@ -33,7 +33,7 @@ def sum_text(total: Sum, spell: Spelling = atom_text) -> str:
     return " ".join(sum_pieces(total, spell))
 
 
-def literal_text(test: Test, spell: Spelling = atom_text) -> str:
+def test_text(test: Test, spell: Spelling = atom_text) -> str:
     if isinstance(test, Flag):
         text = spell(test.atom)
     else:
@@ -42,7 +42,7 @@ def literal_text(test: Test, spell: Spelling = atom_text) -> str:
 
 
 def clause_text(clause: Clause, spell: Spelling = atom_text) -> str:
-    return " and ".join(literal_text(test, spell) for test in clause)
+    return " and ".join(test_text(test, spell) for test in clause)
 
 
 def condition_text(clauses: Sequence[Clause], spell: Spelling = atom_text, indent: str = "") -> str:

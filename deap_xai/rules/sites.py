@@ -100,3 +100,9 @@ def with_part(tree: Any, path: Path, new: Any) -> Any:
     children = list(tree)
     children[path[0]] = with_part(children[path[0]], path[1:], new)
     return tuple.__new__(type(tree), children)
+
+
+def without_part(tree: Any, path: Path) -> Any:
+    """`tree` with the item at `path` taken out of its list."""
+    items, at = part(tree, path[:-1]), path[-1]
+    return with_part(tree, path[:-1], items[:at] + items[at + 1 :])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import hypot
 
 from deap_xai.rules.language import Language
-from deap_xai.rules.model import Atom, Best, Comparison, RuleList, Term
+from deap_xai.rules.model import Atom, Best, Comparison, RuleList
 from deap_xai.rules.operators import adopt
 from deap_xai.rules.sites import part, sites, with_part
 
@@ -21,10 +21,7 @@ class _Linear:
 
     @classmethod
     def of(cls, original: Best | Comparison) -> "_Linear":
-        if isinstance(original, Best):
-            terms = original.formula
-        else:
-            terms = (*original.left, *(Term(-weight, atom) for weight, atom in original.right))
+        terms = original.formula if isinstance(original, Best) else original.difference
         linear = cls(original, {}, 0.0)
         for weight, atom in terms:
             if atom:
