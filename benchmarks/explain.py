@@ -12,6 +12,7 @@ from statistics import median
 import numpy as np
 
 import deap_xai
+from benchmarks.timing import timed
 from deap_xai import rules
 from deap_xai.explain.common_subgraph import common_subgraph
 from deap_xai.explain.edit_distance import nted
@@ -23,12 +24,6 @@ from deap_xai.explain.trees import tree_of
 PAIRS = 8
 ISMAGS_SECONDS = 10
 PLAIN_MASKS = 200
-
-
-def timed(job, *arguments, clock=time.process_time, **keywords):
-    began = clock()
-    result = job(*arguments, **keywords)
-    return result, clock() - began
 
 
 def random_trees(nodes, count):

@@ -4,18 +4,12 @@ python -m benchmarks.game2048
 """
 
 import random
-import time
 from itertools import chain
 
 import deap_xai
+from benchmarks.timing import timed
 from deap_xai.core.source import Source
 from tests import plain_2048
-
-
-def timed(job):
-    began = time.process_time()
-    result = job()
-    return result, time.process_time() - began
 
 
 def plain_speed(policies, games):
@@ -27,13 +21,13 @@ def plain_speed(policies, games):
 
 winner = deap_xai.load_policy("zoo:2048-berger2024")
 winner.task.play(winner.program, [0])
-played, seconds = timed(lambda: winner.task.play(winner.program, range(50_000)))
+played, seconds = timed(winner.task.play, winner.program, range(50_000))
 kernel, plain = sum(played.measures["steps"]) / seconds, plain_speed([winner.program], 100)
 print(f"2024 winner: kernel {kernel:,.0f} moves/s, plain {plain:,.0f}: {kernel / plain:.0f} times")
 
 for seed in range(3):
     search = {"preset": "paper", "seed": seed, "workers": 1, "held_out_episodes": 1}
-    result, seconds = timed(lambda search=search: deap_xai.evolve("2048", **search))
+    result, seconds = timed(deap_xai.evolve, "2048", **search)
     # The plain version's speed is taken on a sample of the very policies that the run scored.
     scored = list(chain(*deap_xai.evolve("2048", archive=True, **search).last.archive))
     sample = [

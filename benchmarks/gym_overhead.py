@@ -3,23 +3,17 @@
 python -m benchmarks.gym_overhead
 """
 
-import time
-
 import gymnasium
 
 import deap_xai
+from benchmarks.timing import timed
 
 SEEDS = range(1, 41)
 
 
 def microseconds(job, steps):
     """The quickest of five tries, as the others only add the machine's noise."""
-    times = []
-    for _ in range(5):
-        began = time.process_time()
-        job()
-        times.append(time.process_time() - began)
-    return min(times) / steps * 1e6
+    return min(timed(job)[1] for _ in range(5)) / steps * 1e6
 
 
 def compare(name):

@@ -12,6 +12,7 @@ from deap_xai import Policy, UserError, make_task
 from deap_xai.core.episodes import Trace
 from deap_xai.core.source import Source
 from deap_xai.rules.model import Atom, Best, alone
+from deap_xai.tasks.game2048.packing import packed, unpacked
 from deap_xai.tasks.game2048.properties import STATE_PROPERTIES
 from tests import plain_2048 as plain
 from tests.rule_samples import arbitrary, grown
@@ -243,3 +244,15 @@ def test_a_property_that_goes_wrong_is_reported(scratch_registry):
         task.move_values(Best(alone(Atom("half", ("move",)))), trace_of([np.eye(4, dtype=int) * 2]))
     with pytest.raises(UserError, match="taken"):
         deap_xai.line_property(STATE_PROPERTIES["roughness"].function)
+
+
+def test_a_bitboard_holds_each_cells_level_in_reading_order():
+    board = np.array([0, *(2**level for level in range(1, 16))]).reshape(4, 4)
+    assert packed(board).tolist() == packed(board * 1.0).tolist() == [0xFEDC_BA98_7654_3210]
+    assert (unpacked(packed([board, board.T])) == [board, board.T]).all()
+
+
+@pytest.mark.parametrize("tile", [1, 3, -2, 0.5, 2**16, 2**17, np.nan, np.inf, None, "x"])
+def test_a_board_with_a_cell_that_is_no_tile_is_refused(tile):
+    with pytest.raises(UserError, match="powers of two"):
+        packed([[tile, 0, 0, 0], *[[2, 0, 0, 0]] * 3])
