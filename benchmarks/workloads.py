@@ -56,16 +56,17 @@ def command(line):
 
 def search(line):
     """A job: `deap-xai evolve line`."""
-
-    def job(n):
-        command(f"evolve {line} {ONE_WORKER} --out run-{{n}}")(n)
-        return moves_played(f"run-{n}")
-
-    return job
+    return command(f"evolve {line} {ONE_WORKER} --out run-{{n}}")
 
 
-def moves_played(folder):
-    return json.loads(Path(folder, "result.json").read_text())["total_decisions"]
+def by_moves(job):
+    """A search that is measured by its moves, as its games lengthen when its policies improve."""
+
+    def counted(n):
+        job(n)
+        return json.loads(Path(f"run-{n}/result.json").read_text())["total_decisions"]
+
+    return counted
 
 
 def rules(size, seed=0):
@@ -116,7 +117,6 @@ def resume(generations):
     """Go on with a run of one generation, to `generations`."""
     run(f"evolve {PAPER} --generations 1 {ONE_WORKER} --out run-{generations}")
     run(f"resume run-{generations} --generations {generations}")
-    return moves_played(f"run-{generations}")
 
 
 def population(sample):
@@ -155,10 +155,12 @@ def act(calls):
 
 PAPER = "2048 --preset paper --set report=false"
 _FORMULAS = "2048 --generations 2 --set warm_up=0 --set lookahead=0 --set report=false"
-_FORMULAS += " --set validation_episodes=0 --set initial=40"
+_FORMULAS += " --set validation_episodes=0 --set initial=40 --set race=[]"
 _CARTPOLE = "CartPole-v1 --set report=false --set validation_episodes=0 --set held_out_episodes=1"
 _ATARI = "pong --preset paper --set report=false --set held_out_episodes=1"
 _ATARI += " --set options.max_frames=400"
+_GENERATIONS = f"{PAPER} --generations {{n}}"
+_TINY = "--set initial=4 --set offspring=2 --set elites=2 --set episodes=1 --set max_size=2"
 _POPULATION = "--set initial={n} --set offspring={n} --set parents={n} --generations 10"
 # As many checkpoints, each as dear beside the search, as a run a hundred times as long would make.
 _LONG_RUN = "--set archive=true --set checkpoint_seconds=0.1"
@@ -178,33 +180,30 @@ ROWS = {
     "export-graph": Row(command("export {pixels}"), "nodes", 30, 2),
     "evaluate": _played(f"evaluate {WINNER} --episodes {{n}}", "episodes", 1000, 2),
     "evaluate-lookahead": _played(f"evaluate {LOOKAHEAD} --episodes {{n}}", "episodes", 100, 2),
-    "evaluate-size": _played("evaluate {rules}", "tests", 15, 3),
+    "evaluate-size": _played("evaluate {rules} --episodes 10000", "tests", 15, 3),
     "evaluate-gym": _played("evaluate zoo:cartpole --episodes {n}", "episodes", 100, 2),
-    "evaluate-atari": _played("evaluate {brief_pong} --episodes 3", "frames", 1000, 200),
+    "evaluate-atari": _played(f"evaluate {PONG} --episodes {{n}}", "episodes", 1),
     "evaluate-nodes": _played("evaluate {pixels} --episodes 3", "nodes", 20, 2),
-    "evolve": Row(search(f"{PAPER} --generations {{n}}"), "generations", 50),
-    "evolve-population": Row(search(f"{PAPER} {_POPULATION}"), "individuals", 100, 2),
-    "evolve-episodes": Row(
-        search(f"{_FORMULAS} --set episodes={{n}} --set race=[]"), "episodes", 60
-    ),
-    "evolve-archive": _played(
-        f"evolve {PAPER} --generations {{n}} {_LONG_RUN} --out run-{{n}}", "generations", 50
-    ),
-    "evolve-gym": Row(search(f"{_CARTPOLE} --set max_decisions={{n}}"), "moves", 50_000),
-    "evolve-atari": Row(search(f"{_ATARI} --generations {{n}}"), "generations", 2, 0),
-    "resume": Row(resume, "generations", 20, 2),
+    "evolve": Row(by_moves(search(_GENERATIONS)), "generations", 50),
+    "evolve-archive": Row(by_moves(search(f"{_GENERATIONS} {_LONG_RUN}")), "generations", 50),
+    "evolve-long": Row(search(f"{_GENERATIONS} {_TINY}"), "generations", 1000),
+    "evolve-population": Row(search(f"{PAPER} {_POPULATION}"), "individuals", 300, 2),
+    "evolve-episodes": Row(search(f"{_FORMULAS} --set episodes={{n}}"), "episodes", 120),
+    "evolve-gym": Row(by_moves(search(f"{_CARTPOLE} --set max_decisions={{n}}")), "moves", 100_000),
+    "evolve-atari": Row(by_moves(search(f"{_ATARI} --generations {{n}}")), "generations", 2, 0),
+    "resume": Row(by_moves(resume), "generations", 20, 2),
     "explain": _played(f"explain {LOOKAHEAD} --episodes {{n}}", "episodes", 5, 2),
     "explain-size": _played("explain {rules} -o page.html", "tests", 15, 3),
     "explain-nodes": _played("explain {graph} --episodes 3", "nodes", 20, 2, power=2),
-    "explain-atari": _played("explain {brief_pong} --episodes 1", "frames", 300, 200),
+    "explain-atari": _played("explain {brief_pong} --episodes 1", "frames", 500, 200),
     "gif": Row(command(f"explain {LOOKAHEAD} --replay-steps 1:{{n}} -o a.gif"), "steps", 60),
     "compare": _played(f"compare {WINNER} zoo:2048-rules --episodes {{n}}", "episodes", 50, 2),
     "compare-size": _played("compare {rules} {other} -o page.html", "tests", 15, 6, power=2),
     "simplify": _played("simplify zoo:2048-rules --episodes {n}", "episodes", 200, 2),
-    "simplify-size": _played("simplify {rules} --episodes 50", "tests", 15, 3, power=2),
+    "simplify-size": _played("simplify {rules} --episodes 50", "tests", 60, 3, power=2),
     "simplify-nodes": _played("simplify {graph} --episodes 3", "nodes", 10, 2, power=2),
-    "population": Row(population, "policies", 6, 3, power=2),
-    "study": Row(study, "runs", 10),
+    "population": Row(population, "policies", 10, 3, power=2),
+    "study": Row(study, "runs a variant", 10),
     "study-variants": Row(partial(study, 2), "variants", 3, 2, power=2),
     "eaSimple": Row(stock_algorithm, "individuals", 100, 2),
     "Policy.act": Row(act, "calls", 1000),
