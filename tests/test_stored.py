@@ -49,3 +49,12 @@ def test_a_study_computes_nothing_again(stored):
     assert (study.computed, len(study.runs)) == (0, 4)
     for old, new in zip(before, scores(study.folder), strict=True):
         assert old.items() <= new.items()
+
+
+def test_a_graph_run_goes_on_with_its_archive_and_a_keyword_of_none(stored):
+    run = stored / "graph-run"
+    before = (run / "archive.jsonl").read_text()
+    result = deap_xai.resume(run, generations=3)
+    assert result.policy.task.options.kwargs == {"desc": None}
+    assert result.logbook.select("gen") == [0, 1, 2, 3]
+    assert (run / "archive.jsonl").read_text().startswith(before)

@@ -40,10 +40,10 @@ def evaluate(
     task, program = loaded.task, loaded.program
     seeds = held_out_seeds(task.held_out_episodes if episodes is None else episodes, seed)
     with Pool(workers) as pool:
-        pool.map(partial(task.play, program), [()] * (workers or 1))  # Start-up is not play.
         began = time.perf_counter()
+        pool.prepare(partial(task.play, program, ()))  # Start-up is not play.
         (played,) = play_many(task, [(program, seeds)], pool.map)
-        seconds = time.perf_counter() - began
+        seconds = time.perf_counter() - began - pool.preparing_seconds
     columns = {"seed": played.seeds, **played.measures}
     return {
         "task": task.name,

@@ -10,13 +10,14 @@ from deap import base
 from deap_xai.core.files import read_toml
 from deap_xai.core.task import Task
 from deap_xai.rules.model import Best
-from deap_xai.search.folder import RunFolder, locked
+from deap_xai.search.folder import RunFolder
 from deap_xai.search.loop import Statistics
 from deap_xai.search.presets import build_toolbox, configure
 from deap_xai.search.result import Result
 from deap_xai.search.rules import RuleSettings
 from deap_xai.search.run import Observer, run
 from deap_xai.search.settings import Settings
+from deap_xai.study.plan import starting_text
 from deap_xai.tasks.policy import Policy, PolicyLike, load_policy
 
 log = logging.getLogger("deap_xai")
@@ -49,15 +50,14 @@ def evolve(
         settings["task"] = task
     if start is not None:
         settings["start"] = str(load_policy(start))
-    played, complete = configure({} if config is None else read_toml(Path(config)), settings)
+    played, complete = configure({} if config is None else _read_config(config), settings)
     _warn_of_problems(played)
     _warn_of_misfit(complete)
     if out is None:
         return run(played, complete, toolbox=toolbox, stats=stats, observer=observer)
     build_toolbox(played, complete)  # A mistake in the settings leaves no folder behind.
     folder = RunFolder(Path(out).expanduser())
-    with locked(folder.path):
-        folder.require_empty()
+    with folder.created():
         return _reported(
             run(played, complete, toolbox=toolbox, stats=stats, observer=observer, folder=folder)
         )
@@ -78,8 +78,7 @@ def resume(
     `report` and the numbers of final episodes may change. The other arguments are as for `evolve`.
     """
     folder = RunFolder(Path(run_folder).expanduser())
-    folder.read_config()  # Locking would create a mistyped folder.
-    with locked(folder.path):
+    with folder.reopened():
         if minutes is not None:
             used = (folder.read_checkpoint() or {"seconds": 0})["seconds"] / 60
             is_valid = isinstance(minutes, int | float) and minutes > 0
@@ -97,6 +96,14 @@ def make_toolbox(task: str, **settings: Any) -> base.Toolbox:
     crossover, `mate`. Its evaluator plays fixed seeds, as DEAP's stock algorithms need.
     """
     return build_toolbox(*configure({"task": task}, settings))
+
+
+def _read_config(file: str | PathLike[str]) -> dict[str, Any]:
+    path = Path(file).expanduser()
+    values = read_toml(path)
+    if "start" in values:
+        values["start"] = starting_text(values["start"], path.parent)
+    return values
 
 
 def _reported(result: Result) -> Result:

@@ -2,10 +2,12 @@
 
 import logging
 import sys
+import traceback
 
 import typer
 
 from deap_xai.cli import catalogue, explaining, policies, runs, studies
+from deap_xai.cli.output import tell
 from deap_xai.core.errors import UserError, raised_by_user, users_frames
 
 app = typer.Typer(
@@ -36,8 +38,7 @@ for command in (
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Looks up stderr each time, as the live display replaces it.
-        print(record.getMessage(), file=sys.stderr)
+        tell(record.getMessage())  # Looks up stderr each time, as the live display replaces it.
 
 
 def main() -> None:
@@ -47,9 +48,10 @@ def main() -> None:
     try:
         app(prog_name="deap-xai")
     except Exception as error:
-        if not isinstance(error, UserError) and users_frames(error):
+        frames = traceback.extract_tb(error.__traceback__)
+        if not isinstance(error, UserError) and users_frames(frames):
             error = raised_by_user(error, "your code failed")
         if not isinstance(error, UserError | OSError):
             raise
-        print(f"error: {error}", file=sys.stderr)
+        tell(f"error: {error}")
         sys.exit(2)

@@ -1,6 +1,8 @@
-"""Results as text for standard output."""
+"""Results as text for standard output, and notices for standard error."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -39,3 +41,12 @@ def notes(result: Mapping[str, Any]) -> str:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def tell(notice: str) -> None:
+    """Print to standard error. A search goes on when its reader has left, as `head` does."""
+    try:
+        print(notice, file=sys.stderr, flush=True)
+    except OSError:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stderr.fileno())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from deap_xai.cli.output import number
+from deap_xai.cli.output import number, tell
 
 if TYPE_CHECKING:
     from deap_xai.search.loop import Generation
@@ -25,7 +25,7 @@ def watching() -> Iterator[Callable[["Generation"], None]]:
             nonlocal due
             if time.monotonic() >= due or state.progress >= 1:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
-                print(_status(state), file=sys.stderr, flush=True)
+                tell(_status(state))
 
         yield log
         return

@@ -1,6 +1,5 @@
 """The command that compares searches."""
 
-import sys
 import time
 from datetime import timedelta
 from pathlib import Path
@@ -10,7 +9,7 @@ from typer import Argument, Exit, Option
 
 import deap_xai
 from deap_xai.cli.arguments import Imports, given
-from deap_xai.cli.output import table
+from deap_xai.cli.output import table, tell
 
 if TYPE_CHECKING:
     from deap_xai.study.conduct import Progress
@@ -39,16 +38,14 @@ def study(
             due = now + _SECONDS_BETWEEN_LINES
             left = timedelta(seconds=round((now - began) * (progress.total - done) / done))
             failed = f", {progress.failed} failed" if progress.failed else ""
-            print(f"{done} of {progress.total} runs{failed}; about {left} left", file=sys.stderr)
+            tell(f"{done} of {progress.total} runs{failed}; about {left} left")
 
     try:
         found = deap_xai.run_study(
             file, out=out, workers=workers, scheduler=scheduler, observer=show, **given(runs=runs)
         )
     except KeyboardInterrupt:
-        print(
-            "Interrupted. The finished runs are saved; the same command goes on.", file=sys.stderr
-        )
+        tell("Interrupted. The runs are saved; the same command goes on.")
         raise
     _print(found)
     raise Exit(1 if found.failures else 0)

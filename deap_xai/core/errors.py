@@ -16,20 +16,25 @@ class UserError(ValueError):
     """Bad input. The message names the cause and, where it can, the repair."""
 
 
-def users_frames(error: Exception) -> list[traceback.FrameSummary]:
-    """The frames of `error` that are not ours, Python's or an installed library's."""
+def users_frames(frames: Iterable[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
+    """Those of `frames` that are not ours, Python's or an installed library's."""
     return [
         frame
-        for frame in traceback.extract_tb(error.__traceback__)
+        for frame in frames
         if not frame.filename.startswith(_NOT_USERS) and f"-packages{os.sep}" not in frame.filename
     ]
 
 
+def place(frames: list[traceback.FrameSummary]) -> str:
+    """The words " at FILE:LINE" for the innermost of `frames`, the user's own if there is one."""
+    frame = (users_frames(frames) or frames)[-1]
+    return "" if frame.filename.startswith("<") else f" at {frame.filename}:{frame.lineno}"
+
+
 def raised_by_user(error: Exception, context: str) -> UserError:
     """An exception from a user's own code as one line that says where it was raised."""
-    frame = (users_frames(error) or traceback.extract_tb(error.__traceback__))[-1]
-    place = "" if frame.filename.startswith("<") else f" at {frame.filename}:{frame.lineno}"
-    return UserError(f"{context}: {type(error).__name__}{place}: {error}")
+    where = place(traceback.extract_tb(error.__traceback__))
+    return UserError(f"{context}: {type(error).__name__}{where}: {error}")
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Plays many programs on many seeds through any `map`."""
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -10,6 +11,8 @@ from deap_xai.core.task import Task
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Request = tuple[Individual, Sequence[int]]
+
+_playing = threading.RLock()
 
 
 def play_many(
@@ -26,12 +29,16 @@ def play_many(
         ]
     # Seed by seed, so that a worker that is handed neighbouring jobs keeps its caches warm.
     jobs.sort(key=lambda job: job[:2])
-    played = map_(partial(_play, task, counters), [(requests[i][0], seeds) for _, i, seeds in jobs])
+    played = map_(
+        partial(play_one, task, counters), [(requests[i][0], some) for _, i, some in jobs]
+    )
     parts: list[list[Episodes]] = [[] for _ in requests]
     for (_, index, _), episodes in zip(jobs, played, strict=True):
         parts[index].append(episodes)
     return list(map(join, parts))
 
 
-def _play(task: Task, counters: bool, job: Request) -> Episodes:
-    return task.play(*job, counters=counters)
+def play_one(task: Task, counters: bool, request: Request) -> Episodes:
+    """Threads take turns, as they share the task's environment and caches."""
+    with _playing:
+        return task.play(*request, counters=counters)

@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ HELD_OUT_START = 1
 VALIDATION_START = 2**30
 TRAINING_START = 2**31
 _TRAINING_SPAN = 2**31  # Seeds stay below 2**32, which every environment accepts.
+_drawing = threading.RLock()  # Runs in two threads take turns with the global generators.
 
 
 def held_out_seeds(count: int, first: int = HELD_OUT_START) -> range:
@@ -41,15 +43,16 @@ def training_seeds(run_seed: int, count: int, skip: int = 0) -> list[int]:
 @contextmanager
 def seeded(*key: object) -> Iterator[None]:
     """Seed the global generators that DEAP uses from `key`; give the caller's state back after."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    seed = _mixed(*key)
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+    with _drawing:
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        seed = _mixed(*key)
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
 
 
 def _mixed(*key: object) -> int:

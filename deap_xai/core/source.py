@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from deap_xai.core.errors import UserError, unknown
+from deap_xai.core.files import MAX_DEPTH, is_deeper
 
 FORMAT = 1
 MAX_CHARACTERS = 1_000_000
@@ -43,9 +44,9 @@ class Source:
 
     @property
     def kind(self) -> str:
-        """The genome: "mage" if the program ends in `action = argmax(...)`, else "rules"."""
+        """The genome: "mage" if the action is `argmax(...)` or `joystick(...)`, else "rules"."""
         match self.body[-1:]:
-            case [ast.Assign(value=ast.Call(func=ast.Name("argmax")))]:
+            case [ast.Assign(value=ast.Call(func=ast.Name("argmax" | "joystick")))]:
                 return "mage"
         return "rules"
 
@@ -134,7 +135,11 @@ def literal_text(value: Any) -> str:
 
 def _literal(node: ast.expr, name: str, source: Source) -> Any:
     try:
-        return ast.literal_eval(node)
-    except (ValueError, TypeError, RecursionError):
+        value = ast.literal_eval(node)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # Else it cannot be saved.
+    except (ValueError, TypeError, RecursionError, OverflowError):
         message = f"{name} takes plain values only: quoted text, numbers, True, False or None"
         raise source.error(node, message) from None
+    if is_deeper(value, MAX_DEPTH):
+        raise source.error(node, f"{name} is nested too deeply: the limit is {MAX_DEPTH} levels")
+    return value

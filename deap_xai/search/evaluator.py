@@ -6,6 +6,7 @@ from deap_xai.core.errors import UserError
 from deap_xai.core.fitness import Scores
 from deap_xai.core.individual import Individual
 from deap_xai.core.measures import Ranking
+from deap_xai.core.playing import play_one
 from deap_xai.core.seeds import training_seeds
 from deap_xai.core.task import Task
 
@@ -40,5 +41,5 @@ class Evaluator:
             raise UserError("an evaluator needs at least one episode")
 
     def __call__(self, individual: Individual) -> Scores:
-        episodes = self.task.play(individual, self.seeds, counters=self.counters)
+        episodes = play_one(self.task, self.counters, (individual, self.seeds))
         return self.ranking(individual, episodes)

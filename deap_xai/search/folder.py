@@ -2,11 +2,10 @@
 
 import csv
 import io
-import json
 import logging
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from filelock import FileLock, Timeout
 from deap_xai.core.errors import UserError
 from deap_xai.core.files import read_toml, write_atomically
 from deap_xai.search import checkpoint
-from deap_xai.search.settings import Settings
+from deap_xai.search.settings import Settings, for_toml
 
 log = logging.getLogger("deap_xai")
 
@@ -38,16 +37,68 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
+class Checkpoints:
+    """A search's last two checkpoints."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._files = path / "checkpoint.json.gz", path / "checkpoint.previous.json.gz"
+        self._latest_is_sound = True
+
+    def exist(self) -> bool:
+        return any(map(Path.exists, self._files))
+
+    def read(self) -> dict[str, Any] | None:
+        """The newest sound checkpoint, if there is one."""
+        for path in filter(Path.exists, self._files):
+            try:
+                saved = checkpoint.unpack(path.read_bytes())
+            except UserError:
+                raise
+            except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
+                self._latest_is_sound = False
+                continue
+            if not self._latest_is_sound:
+                message = "%s is damaged; going on from generation %d"
+                log.warning(message, self._files[0], saved["number"])
+            return saved
+        return None
+
+    def write(self, content: bytes) -> None:
+        latest, previous = self._files
+        self.path.mkdir(exist_ok=True)
+        if latest.exists() and self._latest_is_sound:
+            write_atomically(previous, latest.read_bytes())
+        write_atomically(latest, content)
+        self._latest_is_sound = True
+
+
 class RunFolder:
     """Every file is replaced whole, so a run that is killed at any moment can go on."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._checkpoints = path / "checkpoint.json.gz", path / "checkpoint.previous.json.gz"
-        self._latest_is_sound = True
+        self.path, self.checkpoints = path, Checkpoints(path)
+        self._config, self._spare_config = path / "config.toml", path / ".config.toml"
 
-    def require_empty(self) -> None:
-        if (self.path / "config.toml").exists():
+    @contextmanager
+    def created(self) -> Iterator[None]:
+        """Lock an empty folder. An error before the first checkpoint leaves it as it was found."""
+        is_new = not self.path.exists()
+        with locked(self.path):
+            self._require_empty()
+            try:
+                yield
+            except Exception:
+                if not self.checkpoints.exist():
+                    with suppress(OSError):
+                        for file in (self._config, self._spare_config, self.path / ".lock"):
+                            file.unlink(missing_ok=True)
+                        if is_new:
+                            self.path.rmdir()
+                raise
+
+    def _require_empty(self) -> None:
+        if self._config.exists():
             raise UserError(
                 f"{self.path} already holds a run; continue it with `deap-xai resume {self.path}`, "
                 "or choose another folder"
@@ -55,43 +106,39 @@ class RunFolder:
         if any(not file.name.startswith(".") for file in self.path.iterdir()):
             raise UserError(f"{self.path} is not empty; choose a new folder for the run")
 
-    def read_config(self) -> dict[str, Any]:
-        if not (self.path / "config.toml").exists():
+    @contextmanager
+    def reopened(self) -> Iterator[None]:
+        """Lock a folder that holds a run."""
+        if not self._config.exists():
             raise UserError(f"{self.path} holds no run: it has no config.toml")
-        return read_toml(self.path / "config.toml")
+        with locked(self.path):
+            yield
+
+    def read_config(self) -> dict[str, Any]:
+        """A file cut short may still parse, to other settings; a spare copy shows that up."""
+        found = self._config.read_bytes()
+        whole = self._spare_config.read_bytes() if self._spare_config.exists() else found
+        if found != whole and whole.startswith(found.rstrip(b"\0")):
+            log.warning("%s is cut short; using its spare copy", self._config)
+            return read_toml(self._spare_config)
+        values = read_toml(self._config)
+        if whole is found and isinstance(options := values.get("options"), dict):
+            _migrate_nones(options.get("kwargs"))
+        return values
 
     def write_config(self, settings: Settings) -> None:
-        text = tomli_w.dumps(_without_none(settings.model_dump()), multiline_strings=True)
-        self.write("config.toml", text)
+        for file in (self._config, self._spare_config):
+            write_atomically(file, config_text(settings))
 
     def read_checkpoint(self) -> dict[str, Any] | None:
-        """The newest sound checkpoint; None if the run has made none."""
-        damaged = []
-        for path in filter(Path.exists, self._checkpoints):
-            try:
-                saved = checkpoint.unpack(path.read_bytes())
-            except UserError:
-                raise
-            except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error):
-                damaged.append(path)
-                continue
-            if damaged:
-                self._latest_is_sound = False
-                log.warning("%s is damaged; going on from generation %d", *damaged, saved["number"])
-            return saved
-        if damaged:
+        """None only if the run has saved nothing, as starting again would replace its results."""
+        saved = self.checkpoints.read()
+        if not saved and (self.path / "best.policy").exists():
             raise UserError(
-                f"{damaged[0]} is damaged, and there is no sound earlier checkpoint; repeat the "
-                f"run in a new folder with --config {self.path / 'config.toml'}"
+                f"{self.path / 'checkpoint.json.gz'} is damaged or missing, and there is no sound "
+                f"earlier checkpoint; repeat the run in a new folder with --config {self._config}"
             )
-        return None
-
-    def write_checkpoint(self, content: bytes) -> None:
-        latest, previous = self._checkpoints
-        if latest.exists() and self._latest_is_sound:
-            write_atomically(previous, latest.read_bytes())
-        write_atomically(latest, content)
-        self._latest_is_sound = True
+        return saved
 
     def write_logbook(self, records: Iterable[Mapping[str, Any]]) -> None:
         rows = list(map(flat_record, records))
@@ -101,9 +148,6 @@ class RunFolder:
         writer.writeheader()
         writer.writerows(rows)
         self.write("logbook.csv", table.getvalue())
-
-    def write_json(self, name: str, value: Any) -> None:
-        self.write(name, json.dumps(value, indent=2) + "\n")
 
     def write(self, name: str, text: str) -> None:
         (self.path / name).parent.mkdir(exist_ok=True)
@@ -130,9 +174,13 @@ def flat_record(record: Mapping[str, Any]) -> dict[str, Any]:
     return row
 
 
-def _without_none(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_none(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_none, value))
-    return "none" if value is None else value
+def config_text(settings: Settings) -> str:
+    return tomli_w.dumps(for_toml(settings.model_dump()), multiline_strings=True)
+
+
+def _migrate_nones(kwargs: Any) -> None:
+    """A folder without a spare config.toml dates from when "none" in `kwargs` stood for None."""
+    for key, value in kwargs.items() if isinstance(kwargs, dict) else ():
+        _migrate_nones(value)
+        if value == "none":
+            kwargs[key] = None

@@ -5,14 +5,16 @@ import signal
 import threading
 import time
 import traceback
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Self
 
 import cloudpickle
 
+from deap_xai.core import watchdog
 from deap_xai.core.errors import UserError
 
 _PATIENCE = 1.0  # Seconds of sizeable maps before workers are worth starting.
@@ -22,7 +24,12 @@ _KEEPS_DYING = (
     f"{_LIVES + 1} workers in a row died on the same work: the environment or a function of yours "
     "crashes, or memory runs out"
 )
+_HUNG = f"the environment hangs in a worker, at the line shown above. {watchdog.ADVICE}"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class _Lost(UserError):
+    """Stands for an answer that no worker lived to give."""
 
 
 class Pool:
@@ -42,6 +49,14 @@ class Pool:
             raise UserError(f"workers must be at least 1, not {workers}")
         self._size, self._worked = workers, 0.0
         self._workers: list[_Worker] = []
+        self._preparation: Callable[[], Any] | None = None
+        self.preparing_seconds = 0.0
+
+    def prepare(self, call: Callable[[], Any]) -> None:
+        """Have each process make `call` before it works. `preparing_seconds` sums the waits."""
+        self._preparation, began = call, time.perf_counter()
+        self.map(lambda _: call(), range(self._size or 1))
+        self.preparing_seconds += time.perf_counter() - began
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         if self._size == 1:
@@ -58,6 +73,8 @@ class Pool:
                 from loky import cpu_count
 
                 self._size = cpu_count()
+                if self._preparation and waiting:
+                    self.prepare(self._preparation)
                 return results + self.map(function, waiting)
         return results + self._spread(function, list(waiting))
 
@@ -71,38 +88,10 @@ class Pool:
         from loky import cpu_count
 
         if self._size == 1:
-            yield from enumerate(map(function, items))
-            return
-        waiting = deque(range(len(items)))
-        busy: dict[Any, tuple[_Worker, int]] = {}
-        deaths: Counter[int] = Counter()
-
-        def feed(worker: _Worker | None = None) -> None:
-            if waiting:
-                if worker is None:
-                    self._workers.append(worker := _Worker())
-                busy[worker.pipe] = worker, waiting[0]
-                worker.send(function, [items[waiting.popleft()]])
-
-        try:
-            for _ in range(self._size or cpu_count()):
-                feed()
-            while busy:
-                worker, index = busy.pop(wait(list(busy))[0])
-                if answers := worker.receive():
-                    feed(worker)
-                    yield index, answers[0]
-                    continue
-                self._workers.remove(worker)
-                worker.stop()
-                deaths[index] += 1
-                if deaths[index] <= _LIVES:
-                    waiting.appendleft(index)
-                feed()
-                if deaths[index] > _LIVES:
-                    yield index, UserError(_KEEPS_DYING)
-        finally:
-            self.close()
+            return enumerate(map(function, items))
+        waiting = iter(range(len(items)))
+        count = min(self._size or cpu_count(), len(items))
+        return self._answers(function, items, count, lambda _: list(islice(waiting, 1)))
 
     def close(self) -> None:
         while self._workers:
@@ -117,42 +106,58 @@ class Pool:
     def _spread(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
         if not items or not self._size:
             return []
+        count = max(len(self._workers), min(self._size, len(items)))
+        edges = [len(items) * share // count for share in range(count + 1)]
+        shares = [deque(range(edges[slot], edges[slot + 1])) for slot in range(count)]
+
+        def next_chunk(slot: int) -> list[int]:
+            share = shares[slot] or max(shares, key=len)
+            take = share.popleft if share is shares[slot] else share.pop
+            return [take() for _ in range(len(share) // 3 + 1 if share else 0)]
+
+        results: list[Any] = [None] * len(items)
+        with closing(self._answers(function, items, count, next_chunk)) as answers:
+            for place, answer in answers:
+                if isinstance(answer, _Lost):
+                    raise answer
+                results[place] = answer
+        return results
+
+    def _answers(
+        self,
+        function: Callable[[Any], Any],
+        items: Sequence[Any],
+        count: int,
+        next_chunk: Callable[[int], list[int]],
+    ) -> Generator[tuple[int, Any], None, None]:
+        """Keep `count` workers busy with the places in `items` that `next_chunk` deals to each."""
+        workers = self._workers
+        busy: dict[Any, tuple[int, list[int], int]] = {}
+
+        def feed(slot: int, chunk: list[int], deaths: int = 0) -> None:
+            if chunk:
+                busy[workers[slot].pipe] = slot, chunk, deaths
+                workers[slot].send(function, [items[place] for place in chunk])
+
         try:
-            while len(self._workers) < min(self._size, len(items)):
-                self._workers.append(_Worker())
-            return self._gather(function, items)
+            while len(workers) < count:
+                workers.append(_Worker())
+            for slot in range(count):
+                feed(slot, next_chunk(slot))
+            while busy:
+                slot, chunk, deaths = busy.pop(wait(list(busy))[0])
+                if (answers := workers[slot].receive()) is None:
+                    hung = workers[slot].stop() == watchdog.FATAL_SIGNAL
+                    workers[slot] = _Worker()
+                    if deaths < _LIVES and not hung:
+                        feed(slot, chunk, deaths + 1)
+                        continue
+                    answers = [_Lost(_HUNG if hung else _KEEPS_DYING)] * len(chunk)
+                feed(slot, next_chunk(slot))
+                yield from zip(chunk, answers, strict=True)
         except BaseException:
             self.close()  # Their unread answers would be taken for the next map's.
             raise
-
-    def _gather(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-        workers, count = self._workers, len(self._workers)
-        edges = [len(items) * share // count for share in range(count + 1)]
-        shares = [deque(range(edges[index], edges[index + 1])) for index in range(count)]
-        results: list[Any] = [None] * len(items)
-        busy: dict[Any, tuple[int, list[int]]] = {}
-        deaths: Counter[int] = Counter()
-        while any(shares) or busy:
-            for index, worker in enumerate(workers):
-                if worker.pipe not in busy and any(shares):
-                    share = shares[index] or max(shares, key=len)
-                    take = share.popleft if share is shares[index] else share.pop
-                    chunk = [take() for _ in range(len(share) // 3 + 1)]
-                    busy[worker.pipe] = index, chunk
-                    worker.send(function, [items[place] for place in chunk])
-            for pipe in wait(list(busy)):
-                index, chunk = busy.pop(pipe)
-                if (answers := workers[index].receive()) is not None:
-                    for place, answer in zip(chunk, answers, strict=True):
-                        results[place] = answer
-                    continue
-                deaths.update(chunk)
-                if max(deaths.values()) > _LIVES:
-                    raise UserError(_KEEPS_DYING)
-                workers[index].stop()
-                workers[index] = _Worker()
-                shares[index].extendleft(reversed(chunk))
-        return results
 
 
 class _Worker:
@@ -181,10 +186,14 @@ class _Worker:
             raise answers
         return answers
 
-    def stop(self) -> None:
-        self._process.terminate()
-        self._process.join()
+    def stop(self) -> int:
+        """End the worker and whatever it started, and give the signal that it died of."""
+        from loky.backend.utils import kill_process_tree
+
+        if self._process.is_alive():
+            kill_process_tree(self._process)  # Not SIGTERM, which pygame, for one, swallows.
         self.pipe.close()
+        return -self._process.exitcode
 
 
 def _serve(pipe: Connection, parent: int) -> None:

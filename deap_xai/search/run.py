@@ -16,10 +16,10 @@ from deap_xai.core.seeds import held_out_seeds
 from deap_xai.core.task import Task
 from deap_xai.search import checkpoint
 from deap_xai.search.champion import choose
-from deap_xai.search.folder import RunFolder, flat_record
+from deap_xai.search.folder import Checkpoints, RunFolder, flat_record
 from deap_xai.search.loop import Generation, Search, Statistics
 from deap_xai.search.pool import Pool
-from deap_xai.search.presets import build_toolbox
+from deap_xai.search.presets import build_toolbox, search_class
 from deap_xai.search.result import Result
 from deap_xai.search.scoring import Player
 from deap_xai.search.settings import LIMITS, Settings
@@ -42,17 +42,19 @@ def run(
     stats: Statistics | None = None,
     observer: Observer | None = None,
     folder: RunFolder | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> Result:
     """Search, going on from the folder's checkpoint if it has one. The caller locks the folder.
 
-    What `toolbox` registers replaces the same parts of the ready-made toolbox.
+    What `toolbox` registers replaces the same parts of the ready-made toolbox. A study's run
+    has `checkpoints` alone, in place of a folder, and writes none while it is short.
     """
     parts = build_toolbox(task, settings)
     vars(parts).update(vars(toolbox) if toolbox else {})
     identity = settings.model_dump(mode="json", exclude=_FREE) | {"own_toolbox": bool(toolbox)}
     with Pool(settings.workers) as pool:
         map_: Map = pool.map if getattr(parts.map, "func", parts.map) is map else parts.map
-        search = Search(task, settings, parts, map_, stats)
+        search = search_class(settings)(task, settings, parts, map_, stats)
         state = Generation(tools.HallOfFame(settings.hall_of_fame))
         if folder:
             if saved := folder.read_checkpoint():
@@ -64,7 +66,17 @@ def run(
                     f"generations is the total, so {settings.generations} is too few"
                 )
             folder.write_config(settings)
-        state, stopped_by = _search(search, state, observer, folder, identity)
+        elif checkpoints and (saved := checkpoints.read()):
+            state = checkpoint.decode(saved, parts.restore, state.hall_of_fame)
+
+        def save(state: Generation) -> None:
+            if folder:
+                folder.checkpoints.write(checkpoint.encode(state, identity))
+                _write_progress(folder, Policy(task, state.leader), state)
+            elif checkpoints and state.seconds >= settings.checkpoint_seconds:
+                checkpoints.write(checkpoint.encode(state, identity))
+
+        state, stopped_by = _search(search, state, observer, save)
         log.info("Choosing the champion and playing its held-out episodes")
         player = Player(task, map_, search.ranking.needs_counters)
         champion, sizes = choose(state, player, search.ranking, settings)
@@ -78,30 +90,22 @@ def run(
 
 
 def _search(
-    search: Search,
-    state: Generation,
-    observer: Observer | None,
-    folder: RunFolder | None,
-    identity: dict[str, Any],
+    search: Search, state: Generation, observer: Observer | None, save: Callable[[Generation], None]
 ) -> tuple[Generation, str]:
     saved, due = state, 0.0
 
-    def save() -> None:
+    def save_if_new() -> None:
         nonlocal saved, due
-        if folder and state is not saved:
-            saved, began = state, time.monotonic()
-            folder.clear_results()
-            folder.write_checkpoint(checkpoint.encode(state, identity))
-            folder.write("best.policy", str(Policy(search.task, state.leader)))
-            folder.write_logbook(state.records)
-            due = began + search.settings.checkpoint_seconds
+        if state is not saved:
+            saved, due = state, time.monotonic() + search.settings.checkpoint_seconds
+            save(state)
 
     try:
         for count, state in enumerate(search.generations(saved)):
             if count == 5:  # Else every full collection walks all of numba: a third of a run.
                 gc.freeze()
             if time.monotonic() >= due:
-                save()
+                save_if_new()
             if observer and observer(state):
                 return state, "observer"
     except KeyboardInterrupt:
@@ -112,7 +116,7 @@ def _search(
         return state, "interrupt"
     finally:
         gc.unfreeze()
-        save()
+        save_if_new()
     return state, "limit"
 
 
@@ -129,13 +133,17 @@ def _require_same(saved: dict[str, Any], now: dict[str, Any], folder: RunFolder)
             )
 
 
-def _write_result(result: Result, folder: RunFolder) -> None:
+def _write_progress(folder: RunFolder, best: Policy, state: Generation) -> None:
     folder.clear_results()
-    folder.write("best.policy", str(result.policy))
-    folder.write_logbook(result.last.records)
+    folder.write("best.policy", str(best))
+    folder.write_logbook(state.records)
+
+
+def _write_result(result: Result, folder: RunFolder) -> None:
+    _write_progress(folder, result.policy, result.last)
     for program, _ in result.sizes:
         folder.write(f"sizes/{program.size}.policy", str(Policy(result.policy.task, program)))
     if result.settings.archive:
         lines = (json.dumps(entry) + "\n" for entry in chain(*result.last.archive))
         folder.write("archive.jsonl", "".join(lines))
-    folder.write_json("result.json", result.summary())
+    folder.write("result.json", json.dumps(result.summary(), indent=2) + "\n")

@@ -1,5 +1,6 @@
 """The settings that every search has. `config.toml` holds them all."""
 
+import json
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, Literal, Self
@@ -14,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from deap_xai.core.errors import UserError
 from deap_xai.core.measures import Ranking, find_measure
 from deap_xai.core.model import Model
 
@@ -123,7 +125,10 @@ class Settings(Model):
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Layers of settings as one, table by table. The word "none" stands for TOML's missing None."""
+    """Layers of settings as one, table by table. The word "none" stands for TOML's missing None.
+
+    `kwargs` belongs to an environment, so its words stay text. It may be given as JSON.
+    """
     values: dict[str, Any] = {}
     for layer in layers:
         if any(limit in layer for limit in LIMITS):
@@ -132,14 +137,39 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _update(values: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    for key, value in changes.items():
-        key, dot, rest = str(key).partition(".")
-        if dot:
-            value = {rest: value}
+def for_toml(value: Any, key: str = "") -> Any:
+    """Settings without None, which `merged` reads back as they were."""
+    if key == "kwargs":
+        text = json.dumps(value, ensure_ascii=False)
+        return text if "null" in text or '"none"' in text else value
+    if isinstance(value, dict):
+        return {name: for_toml(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(for_toml, value))
+    return "none" if value is None else value
+
+
+def _update(values: dict[str, Any], changes: Mapping[str, Any], in_kwargs: bool = False) -> None:
+    for path, value in changes.items():
+        key, *inner = [str(path)] if in_kwargs else str(path).split(".")
+        for name in reversed(inner):
+            value = {name: value}
+        if key == "kwargs" and isinstance(value, str) and not in_kwargs:
+            value = _from_json(value)
         if isinstance(value, Mapping):
             if not isinstance(values.get(key), dict):
                 values[key] = {}
-            _update(values[key], value)
+            _update(values[key], value, in_kwargs or key == "kwargs")
+        elif in_kwargs:
+            values[key] = value
+        elif isinstance(value, list):  # Each of `stages` is a table.
+            values[key] = [merged(item) if isinstance(item, Mapping) else item for item in value]
         else:
             values[key] = None if isinstance(value, str) and value.lower() == "none" else value
+
+
+def _from_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise UserError(f"kwargs is a table, or a JSON object as text, not {text!r:.100}") from None

@@ -41,6 +41,8 @@ def conduct(
     log.info("Runs to do: %d; already in %s: %d", len(missing), folder.path, len(records))
     errors = {}
     jobs = [Job(by_key[key].recipe, seed) for key, seed in missing]
+    if isinstance(executor, Pool):  # A cluster shares no disk.
+        jobs = [job._replace(checkpoints=folder.unfinished(job.recipe, job.seed)) for job in jobs]
     for count, (index, result) in enumerate(executor.completed(perform, jobs) if jobs else (), 1):
         key, seed = missing[index]
         arm = by_key[key]

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from deap_xai.core.errors import UserError
 from deap_xai.core.files import read_text, write_atomically
-from deap_xai.search.folder import RunFolder
+from deap_xai.search.folder import config_text
 from deap_xai.study.identity import Identity, brought_up_to_date
 from deap_xai.study.plan import Arm
 from deap_xai.study.recipe import Recipe, Record
@@ -41,11 +42,11 @@ class StudyFolder:
         index = [{"task": a.task, "variant": a.variant, "key": a.recipe.key} for a in arms]
         self.write("study.json", json.dumps({"format": FORMAT, "arms": index}, indent=2) + "\n")
         for arm in arms:
-            folder = RunFolder(self.path / "runs" / arm.recipe.key)
-            folder.path.parent.mkdir(exist_ok=True)
-            folder.write_config(arm.recipe.settings)
+            runs = f"runs/{arm.recipe.key}"
+            (self.path / runs).mkdir(parents=True, exist_ok=True)
+            self.write(f"{runs}/config.toml", config_text(arm.recipe.settings))
             if arm.recipe.key not in stored:
-                folder.write_json("recipe.json", arm.recipe.identity)
+                self.write(f"{runs}/recipe.json", json.dumps(arm.recipe.identity, indent=2) + "\n")
         return arms
 
     def read(self, recipe: Recipe, seed: int) -> Record | None:
@@ -71,6 +72,11 @@ class StudyFolder:
                 path.write_text(text, "utf-8")
             except OSError as error:
                 raise UserError(f"cannot write {path}: {error.strerror}") from None
+        shutil.rmtree(self.unfinished(recipe, record["seed"]), ignore_errors=True)
+
+    def unfinished(self, recipe: Recipe, seed: int) -> Path:
+        """The folder of a long run's checkpoints, until it has finished."""
+        return self.path.absolute() / run_file(recipe, seed, ".unfinished")
 
     def write(self, name: str, content: str | bytes) -> None:
         write_atomically(self.path / name, content)

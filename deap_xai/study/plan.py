@@ -100,7 +100,7 @@ def _recipe(plan: Plan, task_name: str, variant: Mapping[str, Any], home: Path) 
         for key in layer.keys() & LIMITS if plan.budget else ():
             raise UserError(f"{key} would break the common budget; remove one of the two")
         if start := layer.get("start"):
-            layer["start"] = _policy_text(start, home)
+            layer["start"] = starting_text(start, home)
     budget = {BUDGETS[unit]: amount for unit, amount in plan.budget.items()}
     task, settings = configure(*layers, budget, {"task": task_name, "workers": 1})
     build_toolbox(task, settings)
@@ -109,9 +109,10 @@ def _recipe(plan: Plan, task_name: str, variant: Mapping[str, Any], home: Path) 
     return Recipe.of(task, settings, toolbox(task.name) if callable(toolbox) else toolbox)
 
 
-def _policy_text(start: Any, home: Path) -> str:
+def starting_text(start: Any, home: Path) -> str:
+    """The setting `start`, for a policy, its text or its place relative to `home`."""
     if isinstance(start, str | Path):
-        if "\n" in str(start):
+        if "\n" in str(start) or str(start).lower() == "none":
             return str(start)
         start = start if str(start).lower().startswith("zoo:") else home / Path(start).expanduser()
     elif not hasattr(start, "program"):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import version
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import cloudpickle
@@ -18,6 +19,7 @@ from deap import base
 
 from deap_xai.core.errors import UserError, raised_by_user
 from deap_xai.core.task import Task
+from deap_xai.search.folder import Checkpoints
 from deap_xai.search.run import run
 from deap_xai.search.settings import Settings
 from deap_xai.study.fingerprint import fingerprint
@@ -80,6 +82,7 @@ class Recipe:
 class Job(NamedTuple):
     recipe: Recipe
     seed: int
+    checkpoints: Path | None = None
     version: str = _VERSION
 
 
@@ -104,7 +107,8 @@ def _record(job: Job) -> Record:
         for (module, registry), entries in recipe.registered.items():
             stack.enter_context(_added(getattr(import_module(module), registry), entries))
         began = time.perf_counter()
-        result = run(recipe.task, settings, toolbox=toolbox)
+        checkpoints = Checkpoints(job.checkpoints) if job.checkpoints else None
+        result = run(recipe.task, settings, toolbox=toolbox, checkpoints=checkpoints)
     if result.stopped_by == "interrupt":
         raise KeyboardInterrupt  # A run that was cut short is no result.
     records = result.last.records

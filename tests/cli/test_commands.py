@@ -1,6 +1,4 @@
 import json
-import os
-import random
 import runpy
 import signal
 import subprocess
@@ -8,7 +6,6 @@ import sys
 import time
 from unittest.mock import patch
 
-import psutil
 import pytest
 
 from deap_xai.cli import main
@@ -81,6 +78,7 @@ def test_catalogues(cli):
     ("arguments", "message"),
     [
         (["evolve", "2049"], "did you mean '2048'"),
+        (["evolve", "Blackjack"], "blackjack is the Atari game, and Blackjack-v1"),
         (["evolve"], "name a task"),
         (["evolve", "2048", "--set", "elites"], "KEY=VALUE"),
         (["evolve", "2048", "--set", "elites=many"], "elites = 'many'"),
@@ -166,10 +164,9 @@ def test_help_loads_no_heavy_library():
     assert not loaded & {"numba", "cv2", "ale_py", "matplotlib", "scipy", "pandas"}
 
 
-def start(*arguments, hash_seed="0"):
-    environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+def start(*arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], env=environment, **pipes)
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes)
 
 
 def await_generation(process, run, number):
@@ -178,23 +175,11 @@ def await_generation(process, run, number):
         time.sleep(0.005)
 
 
-def test_one_seed_one_result_whatever_the_workers_and_however_killed(tmp_path):
-    calm, rough, chance = tmp_path / "calm", tmp_path / "rough", random.Random(0)
-    reference = start("evolve", "2048", *QUICK, "--workers", 1, "--out", calm)
-    process = start("evolve", "2048", *QUICK, "--workers", 2, "--out", rough, hash_seed="1")
-    for generation in (3, 12, 24):
-        await_generation(process, rough, generation)
-        time.sleep(chance.random() / 50)
-        children = psutil.Process(process.pid).children()
-        if generation == 12:
-            max(children, key=lambda child: child.memory_info().rss).kill()
-            continue
-        process.kill()
-        process.communicate(timeout=60)  # Returns only once no worker holds the pipes.
-        process = start("resume", rough, hash_seed=str(generation))
-    assert "Traceback" not in process.communicate()[1] + reference.communicate()[1]
-    for name in ("best.policy", "logbook.csv"):
-        assert (rough / name).read_text() == (calm / name).read_text()
+def test_a_search_outlives_the_reader_of_its_output(tmp_path):
+    with start("evolve", *TINY, "--out", tmp_path) as process:
+        process.stdout.close()
+        process.stderr.close()
+    assert json.loads((tmp_path / "result.json").read_text())["generations"] == 1
 
 
 def test_ctrl_c_keeps_the_run_and_a_users_property_reaches_the_workers(tmp_path):

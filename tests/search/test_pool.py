@@ -2,7 +2,9 @@ import functools
 import os
 import signal
 import threading
+import time
 
+import psutil
 import pytest
 
 from deap_xai import Pool, UserError
@@ -59,3 +61,28 @@ def test_what_cannot_travel_gives_a_named_error():
     stuck.lock = threading.Lock()
     with Pool(2) as pool, pytest.raises(UserError, match=r"cannot be sent to a worker.*lock"):
         pool.map(id, [stuck])
+
+
+def test_workers_that_start_late_are_prepared_and_their_wait_is_counted(monkeypatch):
+    def job(item):
+        time.sleep(0.03)
+        return os.getpid(), os.environ.get("PREPARED") == str(os.getpid())
+
+    monkeypatch.setattr("deap_xai.search.pool._PATIENCE", 0.1)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setenv("PREPARED", "")
+    with Pool() as pool:
+        pool.prepare(lambda: os.environ.update(PREPARED=str(os.getpid())))
+        before = pool.preparing_seconds
+        places, prepared = zip(*pool.map(job, range(12)), strict=True)
+    assert len(set(places)) == 3 and all(prepared) and pool.preparing_seconds > before
+
+
+def test_a_worker_that_ignores_sigterm_is_still_stopped():
+    def deafen(item):
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        return os.getpid()
+
+    with Pool(2) as pool:
+        (worker,) = pool.map(deafen, [0])
+    assert not psutil.pid_exists(worker)

@@ -247,3 +247,35 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
 def test_patience_ends_a_search_whose_leader_stands_still():
     scores = evolve("2048", patience=5, **PAPER).logbook.select("best")
     assert len(set(scores[-6:])) == 1 and len(set(scores[-7:])) > 1
+
+
+def test_an_error_in_the_first_generation_leaves_the_folder_as_it_was(tmp_path):
+    graphs = {"policy": "mage", "initial": 2, "episodes": 1, "workers": 1}
+    for out in (tmp_path / "new", tmp_path):
+        with pytest.raises(UserError, match="for rule lists"):
+            evolve("CartPole-v1", out=out, metrics=["idle_entries"], **graphs)
+        assert list(tmp_path.iterdir()) == []
+
+
+def test_a_run_without_its_checkpoints_is_not_started_again(tmp_path):
+    evolve("2048", out=tmp_path, generations=1, **PAPER)
+    for path in tmp_path.glob("checkpoint*"):
+        path.unlink()
+    with pytest.raises(UserError, match="damaged or missing"):
+        resume(tmp_path)
+
+
+def test_a_stage_without_a_value_is_saved_and_resumed(tmp_path):
+    settings = PAPER | {"stages": [{"until": 2, "options": {"stop_at": None}}]}
+    evolve("2048", out=tmp_path, generations=1, **settings)
+    assert resume(tmp_path, generations=2).settings.stages[0].options == {"stop_at": None}
+
+
+def test_a_config_as_people_save_it(tmp_path):
+    folder = tmp_path / "mes expériences"
+    folder.mkdir()
+    deap_xai.load_policy("zoo:2048-berger2024").save(folder / "départ.policy")
+    text = '# Réglages\ntask = 2048\n\tstart = "départ.policy"\n[options]\nstop_at = "None"\n'
+    (folder / "a.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    result = evolve(config=folder / "a.toml", out=folder / "été", generations=0, **PAPER)
+    assert result.last.records[0]["best"] > 300 and result.policy.task.options.stop_at is None

@@ -147,6 +147,29 @@ def test_a_run_cut_short_by_ctrl_c_is_not_kept(run, tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("study/runs/*/seed-*.json"))) == 1
 
 
+def test_a_long_run_goes_on_from_its_checkpoint(run, tmp_path, monkeypatch):
+    allowance = tmp_path / "allowance"
+
+    def costly(individual, space):
+        allowance.write_text(str(left := int(allowance.read_text()) - 1))
+        assert left >= 0
+        return (space.random_rules(),)
+
+    monkeypatch.setitem(USER_MUTATORS, "costly", costly)
+    settings = SETTINGS | {"checkpoint_seconds": 0, "generations": 6, "mutators.costly": 99}
+    plan = {"runs": 1, "variants": {"a": {}}, "settings": settings}
+    allowance.write_text("1000")
+    whole = run("whole", **plan)
+    most = str((1000 - int(allowance.read_text())) * 3 // 4)
+    for failures in (1, 0):  # Neither attempt could finish from the start.
+        allowance.write_text(most)
+        study = run(**plan)
+        assert (
+            len(study.failures) == len(list(study.folder.glob("runs/*/*.unfinished"))) == failures
+        )
+    assert scores(study.folder) == scores(whole.folder)
+
+
 @pytest.mark.parametrize("content", ["", '{"seed": 1', "[]", '{"seed": 1}'])
 def test_a_damaged_run_is_done_again(run, content):
     study = run()

@@ -17,6 +17,7 @@ from tests.tasks.gym_envs import Corridor, Spot
 
 QUICK = {"workers": 1, "initial": 60, "offspring": 30, "episodes": 6, "race": [2]}
 QUICK |= {"fresh_seeds": 2, "validation_episodes": 10, "held_out_episodes": 10}
+TINY = QUICK | {"initial": 3, "report": False}
 
 
 @pytest.fixture(autouse=True)
@@ -249,3 +250,40 @@ def test_bounds_on_whole_numbers_become_whole():
     text = "if player_sum < {} or dealer_card > {}:\n    action = hit\nelse:\n    action = stick"
     policy = Policy.parse(f'format = 1\ntask = "Blackjack-v1"\n{text.format(12.9, 9.2)}')
     assert str(simplified(policy, [1], exact=True)[0].program) == text.format(13, 9)
+
+
+@pytest.mark.parametrize("value", ["none", None, ["None", None], {"a.b": "none"}])
+def test_keywords_reach_the_environment_as_given_and_survive_a_resume(tmp_path, value):
+    options = {"kwargs": {"fault": value}, "max_steps": 3}
+    first = evolve("Corridor-v0", out=tmp_path, generations=0, options=options, **TINY)
+    again = evolve(config=tmp_path / "config.toml")
+    for result in (
+        first,
+        again,
+        deap_xai.resume(tmp_path),
+        evolve(start=tmp_path, generations=0, **TINY),
+    ):
+        assert result.policy.task.make_env().unwrapped.fault == value
+
+
+@pytest.mark.parametrize("value", [object(), float("inf")])
+def test_a_keyword_that_cannot_be_saved_is_refused_before_the_search(tmp_path, value):
+    with pytest.raises(UserError, match="kwargs"):
+        evolve(
+            "Corridor-v0",
+            out=tmp_path / "run",
+            options={"kwargs": {"fault": value}},
+            generations=0,
+            **TINY,
+        )
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_time_limit_that_nobody_chose_is_stated_beside_the_score():
+    assert "stopped at 1,000 steps" in make_task("Corridor-v0").caveat()
+    assert make_task("Corridor-v0", max_steps=9).caveat() is make_task("Spot-v0").caveat() is None
+
+
+def test_a_name_that_fits_two_tasks(caplog):
+    assert make_task("BLACKJACK-V1").name == "Blackjack-v1"
+    assert make_task("blackjack").name == "blackjack" and "Blackjack-v1" in caplog.text

@@ -10,6 +10,7 @@ from deap_xai.core.episodes import Trace
 from deap_xai.core.errors import UserError
 from deap_xai.core.seeds import training_seeds
 from deap_xai.core.task import Task
+from deap_xai.core.watchdog import Watch
 from deap_xai.rules.model import Atom, alone
 from deap_xai.rules.vocabulary import RuleTask
 from deap_xai.tasks.gym.task import GymTask, wanderer
@@ -39,7 +40,12 @@ def problems(task: Task) -> Iterator[str]:
 def _require_current_api(task: GymTask) -> None:
     env = task.make_env().unwrapped
     try:
-        opening, step = env.reset(seed=0), env.step(env.action_space.sample())
+        with Watch(f"resetting {task.name}"):
+            opening = env.reset(seed=0)
+        with Watch(f"the first step of {task.name}"):
+            step = env.step(env.action_space.sample())
+    except UserError:
+        raise
     except Exception:
         return  # Playing reports it, with its seed and step.
     if not (isinstance(opening, tuple) and len(opening) == 2 and isinstance(opening[1], dict)):

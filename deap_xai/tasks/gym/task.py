@@ -20,6 +20,7 @@ from deap_xai.core.errors import UserError, raised_by_user
 from deap_xai.core.individual import Individual
 from deap_xai.core.model import Model
 from deap_xai.core.source import Source
+from deap_xai.core.watchdog import Watch
 from deap_xai.mage import Graph, Image, Schema, parse_graph, step_function
 from deap_xai.mage.schema import PAPER_CONSTANTS, GraphTask
 from deap_xai.rules.model import Best, RuleList, Sum
@@ -150,10 +151,13 @@ class GymTask(RuleTask, GraphTask):
 
     def move_values(self, best: Best, trace: Trace) -> NDArray[np.float64]:
         values = self._compiled(self._code.values(best.formula))
-        try:
-            return np.array(list(map(values, trace.states)), float).reshape(-1, len(self.actions))
-        except Exception as error:
-            raise raised_by_user(error, self.name) from error
+        rows: list[Any] = []
+        with Watch(f"a property of {self.name}", rows):
+            try:
+                rows.extend(map(values, trace.states))
+                return np.array(rows, float).reshape(-1, len(self.actions))
+            except Exception as error:
+                raise raised_by_user(error, self.name) from error
 
     def sample(self, seeds: Sequence[int]) -> Trace:
         states: list[Any] = []
@@ -168,7 +172,10 @@ class GymTask(RuleTask, GraphTask):
         if render_mode:
             kwargs["render_mode"] = render_mode
         try:
-            return gymnasium.make(self.spec, self.options.max_steps, True, **kwargs)
+            with Watch(f"making {self.name}"):
+                return gymnasium.make(self.spec, self.options.max_steps, True, **kwargs)
+        except UserError:
+            raise
         except gymnasium.error.DependencyNotInstalled as error:
             repair = (
                 'install our extra with pip install ".[box2d]"' if "Box2D" in str(error) else error
@@ -180,24 +187,33 @@ class GymTask(RuleTask, GraphTask):
     def env_action(self, action: int) -> Any:
         return self.env_actions[action]
 
+    def caveat(self) -> str | None:
+        has_no_limit = not self.spec.max_episode_steps and not self.module.startswith("gymnasium.")
+        if has_no_limit and self.options.max_steps == DEFAULT_MAX_STEPS:
+            return f"Episodes are stopped at {DEFAULT_MAX_STEPS:,} steps (the option max_steps)."
+        return None
+
     def episode(self, actor: Actor, seed: int, *, keep_states: bool) -> tuple[Trace, Any]:
         """Play `actor`, a function from observation to action index; also the last observation."""
         step, env_actions = self._env.step, self.env_actions
-        states, actions, rewards = [], [], []
+        states, rewards = [], []
+        actions: list[int] = []
         try:
-            observation, _ = self._env.reset(seed=seed)
-            while True:
-                if keep_states:  # An environment may reuse its array.
-                    states.append(deepcopy(observation))
-                action = actor(observation)
-                observation, reward, terminated, truncated, _ = step(env_actions[action])
-                actions.append(action)
-                rewards.append(float(reward))
-                if terminated or truncated:
-                    break
-        except UserError:
-            raise
-        except Exception as error:
+            with Watch(f"{self.name}, seed {seed}", actions):
+                observation, _ = self._env.reset(seed=seed)
+                while True:
+                    if keep_states:  # An environment may reuse its array.
+                        states.append(deepcopy(observation))
+                    action = actor(observation)
+                    observation, reward, terminated, truncated, _ = step(env_actions[action])
+                    actions.append(action)
+                    rewards.append(float(reward))
+                    if terminated or truncated:
+                        break
+        except BaseException as error:
+            del self._env  # Stopped in mid-step, it may be past what a reset mends.
+            if isinstance(error, UserError) or not isinstance(error, Exception):
+                raise
             raise raised_by_user(error, f"{self.name}, seed {seed}, step {len(actions)}") from error
         if not isfinite(sum(rewards)):
             raise UserError(f"{self.name} gave a reward that is NaN or infinite on seed {seed}")
@@ -263,10 +279,11 @@ class GymTask(RuleTask, GraphTask):
 
     def _described(self, name: str) -> Property:
         function, arity = self.functions[name], _arity(self.functions[name])
-        try:
-            value = function(self._env.reset(seed=0)[0], *self.env_actions[:1] * arity)
-        except Exception as error:
-            raise raised_by_user(error, f"the property {name}") from error
+        with Watch(f"the property {name}"):
+            try:
+                value = function(self._env.reset(seed=0)[0], *self.env_actions[:1] * arity)
+            except Exception as error:
+                raise raised_by_user(error, f"the property {name}") from error
         if not isinstance(value, int | float | np.number | np.bool_):
             raise UserError(f"the property {name} returned {value!r:.40}, not a number or Boolean")
         meaning = (inspect.getdoc(function) or "").partition("\n")[0]
