@@ -12,13 +12,16 @@ INTRODUCTION = """\
 <!-- Written by scripts/function_table.py. Edit the docstrings, then run it. -->
 
 These are the functions that a [graph](graphs.md) can call: those of Tables 2 to 4 of
-De La Torre et al. (2025), under readable names. Arguments in brackets are optional.
+De La Torre et al. (2025), under readable names, and ours about things, which have no entry under
+"In the paper". Arguments in brackets are optional.
 
 | Convention | |
 |---|---|
 | Images | 8-bit. Level v is the grey x = v / 255. Each result is clamped to 0..1 and rounded. |
 | Points | (row, column), from 1 at the top left. In a tie the leftmost wins, then the top one. |
-| Numbers | Each result is clamped to ±1000. NaN passes through, and wins the `argmax`. |
+| Things | Touching pixels that differ from `background` by over 12 levels. |
+| Places | A thing's centre, weighted by contrast. If it is not there, numbers read from it are 0. |
+| Numbers | The paper's functions clamp results to ±1000. NaN passes through, and wins `argmax`. |
 | `size` | A diamond of an odd width from 3 to 13. Without a size, a 3 by 3 square. |
 | `border` | Below 0 the image wraps around, above 0 it is mirrored, and at 0 its edge repeats. |
 | Bands | Bounds are rounded and kept inside the image. A band with no width changes nothing. |
@@ -54,7 +57,8 @@ def page() -> str:
     shipped = [function for function in registered().values() if function.shipped]
     shipped.sort(key=lambda each: (each.plain.__module__, each.plain.__code__.co_firstlineno))
     parts = [INTRODUCTION]
-    for kind, title in (("image", "an image"), ("scalar", "a number"), ("point", "a point")):
+    titles = {"image": "an image", "scalar": "a number", "point": "a point", "thing": "a place"}
+    for kind, title in titles.items():
         rows = "\n".join(row(function) for function in shipped if function.result == kind)
         head = "| Function | Takes | In the paper | Meaning |\n|---|---|---|---|"
         parts.append(f"## Functions that give {title}\n\n{head}\n{rows}\n")

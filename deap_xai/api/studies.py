@@ -7,7 +7,7 @@ from typing import Any
 
 from deap_xai.core.errors import UserError
 from deap_xai.core.files import read_toml
-from deap_xai.report.study_files import clear_report, write_report
+from deap_xai.report.study_files import clear_report, write_study_report
 from deap_xai.search.folder import locked
 from deap_xai.search.pool import Pool
 from deap_xai.study.cluster import Cluster
@@ -51,5 +51,5 @@ def run_study(
         arms = folder.begin(arms)
         clear_report(folder)
         study = conduct(checked, arms, folder, executor, observer)
-        write_report(study, folder)
+        write_study_report(study, folder)
     return study

@@ -90,6 +90,10 @@ def _reads(
         return False
     if function in ("brightest_beyond", "brightest_in_corner"):
         return _window(shape, *settled[1:])
+    if module == "objects" and function == "spot" and None not in settled[2:6]:
+        rows, columns = np.indices(shape) + 1
+        top, bottom, left, right = np.add(settled[2:6], [-0.5, 0.5] * 2)
+        return (top <= rows) & (rows <= bottom) & (left <= columns) & (columns <= right)
     if wanted is None or not plain.__module__.startswith(_MODULES):
         return True
     if module == "pixels" or function in _BY_PIXEL or (function, place) == ("threshold", 0):
@@ -102,9 +106,9 @@ def _reads(
 
 
 def _window(shape: Any, down: float | None, across: float | None) -> Region:
-    from deap_xai.mage.functions.points import _corner  # Loads OpenCV.
+    from deap_xai.mage.functions.points import window_start  # Loads OpenCV.
 
-    top, left = _corner(np.empty(shape), down or 0.0, across or 0.0)
+    top, left = window_start(np.empty(shape), down or 0.0, across or 0.0)
     region = np.zeros(shape, bool)
     region[max(top - 1, 0) :, max(left - 1, 0) :] = True
     return region

@@ -58,7 +58,7 @@ def frozen(graph: Graph, node: Node, value: Any) -> Graph:
     schema = graph.schema.replace(functions=[*graph.schema.functions.values(), held])
     still = node._replace(function=held.name, arguments=())
     nodes = [still if each.name == node.name else each for each in graph.nodes]
-    return Graph.from_nodes(schema, nodes, graph.outputs)
+    return Graph.from_nodes(schema, nodes, graph.outputs, graph.joystick)
 
 
 def node_table(

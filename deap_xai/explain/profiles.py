@@ -14,6 +14,8 @@ from deap_xai.explain.trees import Tree, tree_of
 from deap_xai.rules.model import RuleList
 from deap_xai.tasks.policy import Policy
 
+log = logging.getLogger("deap_xai")
+
 
 class Profile(NamedTuple):
     policy: Policy
@@ -85,12 +87,20 @@ def _literals(first: Profile, second: Profile) -> float | None:
     return literal_distance(first.literals, second.literals)
 
 
+def _common_subgraph(first: Profile, second: Profile) -> float:
+    found = common_subgraph(first.tree, second.tree)
+    if not found.exact:
+        sizes = first.policy.size, second.policy.size
+        log.warning("For a pair of sizes %d and %d, mcs_distance is only an upper bound", *sizes)
+    return found.distance
+
+
 DISTANCES: dict[str, Distance] = {
     "ted": lambda first, second: ted(first.tree, second.tree),
     "nted": lambda first, second: nted(first.tree, second.tree),
     "unit_ted": lambda first, second: ted(first.tree, second.tree, "unit"),
     "unit_nted": lambda first, second: nted(first.tree, second.tree, "unit"),
-    "mcs_distance": lambda first, second: common_subgraph(first.tree, second.tree).distance,
+    "mcs_distance": _common_subgraph,
     "move_entropy_distance": _gap("move_entropy"),
     "first_action_agreement_distance": _gap("first_action_agreement"),
     "weighted_first_action_agreement_distance": _gap("weighted_first_action_agreement"),

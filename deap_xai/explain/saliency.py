@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.mage.graph import Graph
 from deap_xai.mage.library import IMAGE
-from deap_xai.mage.run import argmax, outputs_varying
+from deap_xai.mage.run import chooser, outputs_varying
 from deap_xai.tasks.policy import Policy
 
 Saliency = NDArray[np.float64]
@@ -47,7 +47,8 @@ class Probe:
     ) -> None:
         if isinstance(policy, Policy):
             self.image, self._respond = _graph_response(policy, observation, frame)
-            self._choice: Callable[[Any], Any] = lambda outputs: argmax(*outputs)
+            choose = chooser(policy.program)  # type: ignore[arg-type]
+            self._choice: Callable[[Any], Any] = lambda outputs: choose(*outputs)
             action = None if action is None else _index_of(action, policy.task.actions)
         else:
             self.image, self._respond = _callable_response(policy, np.asarray(observation), frame)
@@ -139,7 +140,8 @@ def deletion(
 def image_inputs(policy: Policy) -> list[str]:
     """The names of the frames that a policy is given."""
     inputs = policy.program.schema.inputs if isinstance(policy.program, Graph) else {}
-    return [name for name, kind in inputs.items() if kind == IMAGE]
+    fixed = getattr(policy.task, "fixed_inputs", ())
+    return [name for name, kind in inputs.items() if kind == IMAGE and name not in fixed]
 
 
 def _graph_response(policy: Policy, observation: Any, frame: int) -> tuple[Any, Callable[..., Any]]:

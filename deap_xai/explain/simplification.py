@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from operator import eq
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from deap_xai.core.episodes import Trace
 from deap_xai.core.playing import Map
 from deap_xai.explain import simplify_graphs, simplify_rules
 from deap_xai.explain.behaviour import watch
@@ -71,15 +73,21 @@ def _for_rules(policy: Policy, seeds: Sequence[int]) -> tuple[Changes, Changes]:
     task: Any = policy.task
     traces = [task.trace(policy.program, seed) for seed in seeds]
 
-    def acts_alike(rules: Any) -> bool:
+    witnesses: dict[str, Trace] = {}  # The one state that refuted a cut is likely to do so again.
+
+    def acts_alike(cut: str, rules: Any) -> bool:
+        if cut in witnesses and task.act(rules, witnesses[cut]) != witnesses[cut].actions:
+            return False
         for index, trace in enumerate(traces):
-            if task.act(rules, trace) != trace.actions:
+            if (actions := task.act(rules, trace)) != trace.actions:
+                step = list(map(eq, actions, trace.actions)).index(False)
+                witnesses[cut] = Trace(trace.seed, [trace.states[step]], [trace.actions[step]], [0])
                 traces.insert(0, traces.pop(index))  # It is likely to refute the next cut too.
                 return False
         return True
 
     def safe_cuts(rules: Any) -> Iterable[tuple[str, Any]]:
-        return (change for change in simplify_rules.cuts(rules) if acts_alike(change[1]))
+        return (change for change in simplify_rules.cuts(rules) if acts_alike(*change))
 
     return partial(simplify_rules.rewrites, task=task), safe_cuts
 
@@ -89,9 +97,15 @@ def _for_graph(policy: Policy, seeds: Sequence[int]) -> tuple[Changes, Changes]:
     recording = Recording(policy.task, (policy.task.trace(original, seed) for seed in seeds))
     typical = {name: used.typical for name, used in usage(original, recording).items()}
 
+    needed: set[str] = set()
+
     def safe_cuts(graph: Graph) -> Iterable[tuple[str, Any]]:
-        changes = simplify_graphs.cuts(graph, typical)
-        return (change for change in changes if not any(recording.changes(change[1])))
+        """The last nodes first. One that proved needed is tried again only after all the others."""
+        backwards = reversed(graph.nodes)
+        for node in sorted(backwards, key=lambda node: node.name in needed):
+            changes = simplify_graphs.cuts(graph, node, typical[node.name])
+            yield from (change for change in changes if not any(recording.changes(change[1])))
+            needed.add(node.name)
 
     inputs = recording.inputs(next(iter(recording.visits)))
     return partial(simplify_graphs.rewrites, inputs=inputs), safe_cuts

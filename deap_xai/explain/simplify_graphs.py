@@ -58,25 +58,24 @@ def rewrites(graph: Graph, inputs: Sequence[Any]) -> Iterator[Change]:
             yield f"{line} is always {argument_text(same)}", _replaced(graph, node, same)
         elif (twin := seen.setdefault((node.function, node.arguments), node.name)) != node.name:
             yield f"{line} repeats {twin}", _replaced(graph, node, twin)
-    for index, output in enumerate(graph.outputs):
+    for index, output in enumerate(() if graph.joystick else graph.outputs):
         if isinstance(output, str) and any(map(_is_nan, graph.outputs[:index])):
             outputs = [*graph.outputs[:index], 0.0, *graph.outputs[index + 1 :]]
             change = f"{graph.schema.actions[index]} never wins, as an earlier output is NaN"
             yield change, Graph.from_nodes(graph.schema, graph.nodes, outputs)
 
 
-def cuts(graph: Graph, typical: Mapping[str, Any]) -> Iterator[Change]:
-    """`graph` with one node held at its `typical` value, or bypassed; the last nodes first."""
-    types = graph.schema.inputs | {node.name: node.type for node in graph.nodes}
-    for node in reversed(graph.nodes):
-        names = (each for each in node.arguments if isinstance(each, str))
-        others: list[Argument] = [name for name in names if types[name] == node.type]
-        if _is_writable(node, value := typical[node.name]):
-            short = [float(f"{value:.2g}")] if node.type == SCALAR else []
-            others = [*short, value, *others]
-        for other in dict.fromkeys(others):
-            change = f"replaced {node_text(node)} with {argument_text(other)}"
-            yield change, _replaced(graph, node, other)
+def cuts(graph: Graph, node: Node, typical: Any) -> Iterator[Change]:
+    """`graph` with `node` held at its `typical` value, or bypassed."""
+    types = graph.schema.inputs | {each.name: each.type for each in graph.nodes}
+    names = (each for each in node.arguments if isinstance(each, str))
+    others: list[Argument] = [name for name in names if types[name] == node.type]
+    if _is_writable(node, typical):
+        short = [float(f"{typical:.2g}")] if node.type == SCALAR else []
+        others = [*short, typical, *others]
+    for other in dict.fromkeys(others):
+        change = f"replaced {node_text(node)} with {argument_text(other)}"
+        yield change, _replaced(graph, node, other)
 
 
 def _identity(node: Node, nodes: Mapping[str, Node], graph: Graph) -> Argument | None:
@@ -111,7 +110,7 @@ def _replaced(graph: Graph, node: Node, new: Argument) -> Graph:
         return tuple(new if each == node.name else each for each in arguments)
 
     nodes = [each._replace(arguments=swapped(each.arguments)) for each in graph.nodes]
-    return Graph.from_nodes(graph.schema, nodes, swapped(graph.outputs))
+    return Graph.from_nodes(graph.schema, nodes, swapped(graph.outputs), graph.joystick)
 
 
 def _is_writable(node: Node, value: Any) -> bool:

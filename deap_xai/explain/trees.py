@@ -77,8 +77,8 @@ def _add_graph(tree: Tree, graph: Graph) -> None:
     """A shared node is expanded where it is first read, and is a leaf `^function` afterwards."""
     nodes = {node.name: node for node in graph.nodes}
     expanded = set()
-    root = tree.add("argmax", -1)
-    for action, output in zip(graph.schema.actions, graph.outputs, strict=True):
+    root = tree.add(graph.ending, -1)
+    for action, output in zip(graph.output_names, graph.outputs, strict=True):
         pending: list[tuple[Argument, int]] = [(output, tree.add(action, root))]
         while pending:
             argument, parent = pending.pop()

@@ -4,7 +4,7 @@ from deap_xai.mage.draw import to_dot, to_networkx
 from deap_xai.mage.entropy import entropy_bonus, return_with_entropy
 from deap_xai.mage.genome import Node
 from deap_xai.mage.graph import Graph
-from deap_xai.mage.library import Function, Image, Point, graph_function
+from deap_xai.mage.library import Function, Image, Place, Point, graph_function
 from deap_xai.mage.parse import parse_graph
 from deap_xai.mage.run import argmax, node_values, outputs_varying, step_function
 from deap_xai.mage.schema import Schema
@@ -15,6 +15,7 @@ __all__ = [
     "Graph",
     "Image",
     "Node",
+    "Place",
     "Point",
     "Schema",
     "argmax",

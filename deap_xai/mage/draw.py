@@ -13,7 +13,7 @@ _SHAPES = {"input": "plaintext", "node": "box", "action": "ellipse"}
 
 
 def to_networkx(graph: Graph) -> "networkx.MultiDiGraph":
-    """The data flow, from the inputs that are read to one vertex `action:NAME` for each action.
+    """The data flow, from the inputs that are read to one vertex `action:NAME` for each output.
 
     Vertices have a `role` (input, node or action), a `type` and a `label` that shows constants.
     Each edge's key is the position of the argument that it feeds.
@@ -23,7 +23,7 @@ def to_networkx(graph: Graph) -> "networkx.MultiDiGraph":
     flow = networkx.MultiDiGraph()
     actions = [
         Node(f"action:{action}", action, (output,), "action")
-        for action, output in zip(graph.schema.actions, graph.outputs, strict=True)
+        for action, output in zip(graph.output_names, graph.outputs, strict=True)
     ]
     for role, nodes in (("node", graph.nodes), ("action", actions)):
         for node in nodes:

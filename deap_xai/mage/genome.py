@@ -3,12 +3,13 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from deap_xai.mage.library import POINT, SCALAR, Point
 from deap_xai.mage.schema import Schema
+from deap_xai.mage.sums import SUM, sum_size
 
 Argument: TypeAlias = str | float | Point
 """The name of an input or of an earlier node, or a constant."""
@@ -39,11 +40,12 @@ class Genome:
     types: tuple[str, ...]
     genes: tuple[Gene | None, ...]
     outputs: tuple[Link, ...]
-    """One scalar for each action."""
+    """One scalar for each action, or for each axis of a joystick."""
     names: dict[int, str]
     """What a policy file called its nodes, by address."""
     drawn: bool = False
     """Whether the inactive genes exist yet. A loaded graph gets them when it first mutates."""
+    joystick: bool = False
 
     def type_of(self, link: Link) -> str | None:
         if isinstance(link, int):
@@ -72,10 +74,15 @@ class Genome:
         return {address: found[address] for address in upstream(_addresses(self.outputs), reads)}
 
     @cached_property
+    def size(self) -> int:
+        genes = self.active.values()
+        return sum(sum_size(links) if name == SUM.name else 1 for name, links in genes)
+
+    @cached_property
     def key(self) -> str:
         """The active genes, whatever their addresses and names."""
         place: dict[Link, int] = {address: index for index, address in enumerate(self.active)}
-        lines = [*self.active.values(), ("argmax", self.outputs)]
+        lines = [*self.active.values(), ("joystick" if self.joystick else "argmax", self.outputs)]
         return ";".join(
             f"{name}{[place[link] if isinstance(link, int) else link for link in links]}"
             for name, links in lines
@@ -103,7 +110,7 @@ class Genome:
 
     @cached_property
     def _packed(self) -> bytes:
-        return pickle.dumps((self.types, self.genes, self.outputs, self.names, self.drawn))
+        return pickle.dumps([getattr(self, field.name) for field in fields(self)[1:]])
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pools pickle a graph for every job, and some do it in pure Python.

@@ -7,12 +7,17 @@ from typing import Any
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.individual import Individual
 from deap_xai.mage.genome import Argument, Gene, Genome, Link, Node, constant_type, upstream
+from deap_xai.mage.joystick import axes
 from deap_xai.mage.library import SCALAR
 from deap_xai.mage.schema import MAX_NODES, Schema, is_free_name
+from deap_xai.mage.sums import is_plain_sum, sum_text
 
 
 class Graph(Individual):
-    """A MAGE program: typed nodes, and one output for each action. The greatest output wins."""
+    """A MAGE program: typed nodes, and one output for each action, the greatest of which wins.
+
+    A graph may instead have one output for each axis of a `joystick`.
+    """
 
     def __init__(self, genome: Genome) -> None:
         super().__init__()
@@ -20,10 +25,14 @@ class Graph(Individual):
 
     @classmethod
     def from_nodes(
-        cls, schema: Schema, nodes: Iterable[Node], outputs: Sequence[Argument]
+        cls,
+        schema: Schema,
+        nodes: Iterable[Node],
+        outputs: Sequence[Argument],
+        joystick: bool = False,
     ) -> "Graph":
         """The graph with these nodes, each after those that it reads. Unused ones are dropped."""
-        builder = Builder(schema)
+        builder = Builder(schema, joystick)
         for node in nodes:
             builder.add(node.name, node.function, node.arguments)
         return builder.graph(outputs)
@@ -36,7 +45,8 @@ class Graph(Individual):
             raise UserError(_unknown_function(name, schema))
         names = dict(map(tuple, dumped["names"]))
         types, outputs = tuple(dumped["types"]), _links(dumped["outputs"])
-        return cls(Genome(schema, types, genes, outputs, names, dumped["drawn"]))
+        drawn, joystick = dumped["drawn"], "joystick" in dumped
+        return cls(Genome(schema, types, genes, outputs, names, drawn, joystick))
 
     @property
     def schema(self) -> Schema:
@@ -49,8 +59,28 @@ class Graph(Individual):
 
     @property
     def outputs(self) -> tuple[Argument, ...]:
-        """What each of `schema.actions` reads."""
+        """What each of `output_names` reads."""
         return self.genome.program[1]
+
+    @property
+    def reads(self) -> set[Argument]:
+        """Every argument of a node or an output."""
+        return {*self.outputs, *(argument for node in self.nodes for argument in node.arguments)}
+
+    @property
+    def joystick(self) -> bool:
+        """Whether the outputs move a joystick. If not, the greatest of them wins."""
+        return self.genome.joystick
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """The actions, or the joystick's axes."""
+        return output_names(self.schema, self.joystick)
+
+    @property
+    def ending(self) -> str:
+        """The name of the function that turns the outputs into an action."""
+        return "joystick" if self.joystick else "argmax"
 
     @property
     def key(self) -> str:
@@ -58,7 +88,7 @@ class Graph(Individual):
 
     @property
     def size(self) -> int:
-        return len(self.genome.active)
+        return self.genome.size
 
     def dump(self) -> dict[str, Any]:
         genome = self.genome
@@ -68,22 +98,22 @@ class Graph(Individual):
             "outputs": genome.outputs,
             "names": list(genome.names.items()),
             "drawn": genome.drawn,
-        }
+        } | ({"joystick": True} if genome.joystick else {})
 
     def __str__(self) -> str:
-        outputs = zip(self.schema.actions, map(argument_text, self.outputs), strict=True)
+        outputs = zip(self.output_names, map(argument_text, self.outputs), strict=True)
         choice = ", ".join(f"{action}={output}" for action, output in outputs)
-        return "\n".join([*map(node_text, self.nodes), f"action = argmax({choice})"])
+        return "\n".join([*map(node_text, self.nodes), f"action = {self.ending}({choice})"])
 
     def __repr__(self) -> str:
-        return f"<graph of {self.size} nodes>"
+        return f"<graph of {len(self.nodes)} nodes>"
 
 
 class Builder:
     """Checks nodes one at a time, then lays them out on chromosomes."""
 
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
+    def __init__(self, schema: Schema, joystick: bool = False) -> None:
+        self.schema, self.joystick = schema, joystick
         self.types = dict(schema.inputs)
         self.nodes: dict[str, Node] = {}
 
@@ -98,7 +128,9 @@ class Builder:
             raise UserError(_unknown_function(function, self.schema))
         called = self.schema.functions[function]
         given = tuple(map(self.type_of, arguments))
-        if given not in called.signatures:
+        if called.repeats and called.match(given) != given:
+            raise UserError(f"the terms of {name} must be numbers")
+        if called.match(given) != given:
             accepted = " or ".join(f"({', '.join(types)})" for types in called.signatures)
             raise UserError(f"{function} takes {accepted}, not ({', '.join(given):.200})")
         self.nodes[name] = Node(name, function, tuple(arguments), called.result)
@@ -113,7 +145,7 @@ class Builder:
 
     def graph(self, outputs: Sequence[Argument], unnamed: Iterable[str] = ()) -> Graph:
         """The finished graph. The nodes in `unnamed` get names as evolved ones do."""
-        actions = self.schema.actions
+        actions = output_names(self.schema, self.joystick)
         if len(outputs) != len(actions):
             raise UserError(f"a graph needs one output for each of {', '.join(actions)}")
         for action, kind in zip(actions, map(self.type_of, outputs), strict=True):
@@ -139,7 +171,8 @@ class Builder:
             genes[addresses[node.name]] = (node.function, links(node.arguments))
         skipped = set(unnamed)
         names = {address: name for name, address in addresses.items() if name not in skipped}
-        return Graph(Genome(self.schema, tuple(types), tuple(genes), links(outputs), names))
+        layout = tuple(types), tuple(genes), links(outputs), names
+        return Graph(Genome(self.schema, *layout, joystick=self.joystick))
 
     def _by_remoteness(self, outputs: Sequence[Argument]) -> list[Node]:
         """The nodes that `outputs` need, those farthest from an output first."""
@@ -155,7 +188,13 @@ class Builder:
         return [self.nodes[name] for name in sorted(used, key=lambda name: -remoteness[name])]
 
 
+def output_names(schema: Schema, joystick: bool) -> tuple[str, ...]:
+    return axes(schema.actions) if joystick else schema.actions
+
+
 def node_text(node: Node) -> str:
+    if is_plain_sum(node.function, node.arguments):
+        return f"{node.name} = {sum_text(node.arguments, argument_text)}"
     return f"{node.name} = {node.function}({', '.join(map(argument_text, node.arguments))})"
 
 

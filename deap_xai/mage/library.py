@@ -6,7 +6,7 @@ import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import product
+from itertools import product, takewhile
 from types import NoneType, UnionType
 from typing import Any, TypeAlias, TypeVar
 
@@ -18,14 +18,17 @@ Image: TypeAlias = np.ndarray
 """Rows by columns of 8-bit grey levels. All images of one graph have the same size."""
 Point: TypeAlias = tuple[int, int]
 """A row and a column, counted from 1."""
+Place: TypeAlias = tuple[float, float]
+"""The centre of a thing: as a `Point`, but between pixels, and NaN if the thing is not there."""
 Plain = TypeVar("Plain", bound=Callable[..., Any])
 
-IMAGE, SCALAR, POINT = "image", "scalar", "point"
-_TYPE_NAMES: dict[Any, str] = {Image: IMAGE, float: SCALAR, Point: POINT}
+IMAGE, SCALAR, POINT, PLACE = "image", "scalar", "point", "thing"
+_TYPE_NAMES: dict[Any, str] = {Image: IMAGE, float: SCALAR, Point: POINT, Place: PLACE}
 _PROMISES = {
     IMAGE: "a two-dimensional array of uint8, of the same size as the images it reads",
     SCALAR: "a number",
     POINT: "two whole numbers",
+    PLACE: "two numbers",
 }
 _REGISTRY: dict[str, "Function"] = {}
 
@@ -40,12 +43,14 @@ class Function:
     """The argument types that it accepts, longest first."""
     result: str
     paper_name: str | None = None
+    repeats: int = 0
+    """How many more numbers it takes, any number of times."""
 
     @classmethod
     def of(cls, plain: Callable[..., Any], paper_name: str | None = None) -> "Function":
         """Read the signatures of `plain`: a default or a union of types makes an overload."""
         name = getattr(plain, "__name__", "")
-        if name in ("argmax", "act", "make_env") or hasattr(builtins, name):
+        if name in ("argmax", "joystick", "act", "make_env") or hasattr(builtins, name):
             raise UserError(f"{name} means something else in exported code; choose another name")
         if not name.isidentifier():
             raise UserError(f"a graph function needs a name of its own; define {plain!r} with def")
@@ -76,12 +81,20 @@ class Function:
         return self.plain.__module__.startswith("deap_xai.")
 
     @property
+    def offered(self) -> bool:
+        """Whether random genes may call it by default: the paper's functions and the user's."""
+        return bool(self.paper_name) or not self.shipped
+
+    @property
     def call(self) -> Callable[..., Any]:
         """What a node runs: our functions as they are, a user's with checks around it."""
         return self.plain if self.shipped else self._checked_call
 
     def match(self, types: Sequence[str | None]) -> tuple[str, ...] | None:
         """The first signature that the leading `types` satisfy."""
+        if self.repeats:
+            numbers = len(list(takewhile(SCALAR.__eq__, map(str, types))))
+            return (SCALAR,) * (numbers - (numbers - 1) % self.repeats) if numbers else None
         for signature in self.signatures:
             if tuple(types[: len(signature)]) == signature:
                 return signature
@@ -104,11 +117,12 @@ class Function:
 def graph_function(plain: Plain) -> Plain:
     """Offer an annotated plain function to the graphs of every task made from now on.
 
-    Annotate with `Image`, `float`, `Point`, or any class or `NewType`, which then becomes a type
-    with its own chromosome. The result must depend on the arguments alone, as it is remembered.
+    Annotate with `Image`, `float`, `Point`, `Place`, or any class or `NewType`, which then becomes
+    a type with its own chromosome. The result is remembered, so it must depend on the arguments
+    alone.
     """
     function = Function.of(plain)
-    if (earlier := registered().get(function.name)) and earlier.shipped:
+    if (earlier := registered().get(function.name)) and earlier.paper_name:
         raise UserError(f"{function.name} is one of the library's functions; choose another name")
     _REGISTRY[function.name] = function
     return plain
@@ -122,6 +136,12 @@ def from_paper(paper_name: str) -> Callable[[Plain], Plain]:
         return plain
 
     return register
+
+
+def object_function(plain: Plain) -> Plain:
+    """Register one of the library's functions that are not in the paper."""
+    _REGISTRY[plain.__name__] = Function.of(plain)
+    return plain
 
 
 def registered() -> dict[str, Function]:
@@ -159,6 +179,9 @@ def _conformed(value: Any, kind: str, arguments: Sequence[Any]) -> Any:
     """`value` as the library's functions expect one of its `kind`; an error if it is not one."""
     if kind == SCALAR:
         return float(value + 0)
+    if kind == PLACE:
+        down, across = map(float, value)
+        return down, across
     if kind == POINT:
         row, column = map(int, value)
         if (row, column) == tuple(value):

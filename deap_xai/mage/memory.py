@@ -7,7 +7,7 @@ from typing import Any
 
 from deap_xai.mage.genome import Node
 from deap_xai.mage.graph import Graph
-from deap_xai.mage.library import POINT, SCALAR
+from deap_xai.mage.library import PLACE, POINT, SCALAR
 from deap_xai.mage.run import Script
 
 Table = dict[Hashable, Any]
@@ -48,7 +48,7 @@ class NodeMemory:
         keys: dict[tuple[str, ...], str] = {}
         lookups, repairs = [], []
         for node, (subgraph, reads) in zip(graph.nodes, self._subgraphs(graph), strict=True):
-            shelf = self._small if node.type in (SCALAR, POINT) else self._large
+            shelf = self._small if node.type in (SCALAR, POINT, PLACE) else self._large
             table, value = script.bind(shelf.take(subgraph)), script.variables[node.name]
             key = ids[reads[0]] if len(reads) == 1 else keys.setdefault(reads, f"k{len(keys)}")
             needed = "" if node.name in roots else f" if {' or '.join(readers[node.name])} else 0"
@@ -58,7 +58,7 @@ class NodeMemory:
             f"{key} = ({', '.join(map(ids.__getitem__, reads))})" for reads, key in keys.items()
         ]
         lines += [*reversed(lookups), *repairs]
-        lines.append(f"return argmax({script.listed(graph.outputs)}), ({script.listed(watch)})")
+        lines.append(f"return {script.action(graph)}, ({script.listed(watch)})")
         return script.function(f"{', '.join(ids.values())}, {script.listed(ids)}", lines)
 
     def trim(self) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.mage.genome import Argument, Node
 from deap_xai.mage.graph import Graph
+from deap_xai.mage.joystick import joystick, pushes
+from deap_xai.mage.sums import is_plain_sum, sum_text
 
 
 def argmax(*outputs: float) -> int:
@@ -19,12 +21,20 @@ def argmax(*outputs: float) -> int:
     return best
 
 
+def chooser(graph: Graph) -> Callable[..., int]:
+    """The function from the graph's outputs to the index of its action."""
+    if not graph.joystick:
+        return argmax
+    names, moves = graph.output_names, pushes(graph.schema.actions)
+    return lambda *outputs: joystick(moves, **dict(zip(names, outputs, strict=True)))
+
+
 class Script:
     """Python code for a graph. Only names made here enter the code; all else is in `scope`."""
 
     def __init__(self, graph: Graph) -> None:
         self.functions = graph.schema.functions
-        self.scope: dict[str, Any] = {"argmax": argmax}
+        self.scope: dict[str, Any] = {"argmax": argmax, "joystick": joystick}
         names = [*graph.schema.inputs, *(node.name for node in graph.nodes)]
         self.variables = {name: f"v{index}" for index, name in enumerate(names)}
 
@@ -36,12 +46,22 @@ class Script:
 
     def listed(self, arguments: Iterable[Argument]) -> str:
         """Code for `arguments`, with a comma after each."""
-        return "".join(
-            f"{self.variables[each] if isinstance(each, str) else self.bind(each)}, "
-            for each in arguments
-        )
+        return "".join(f"{self.code(each)}, " for each in arguments)
+
+    def code(self, argument: Argument) -> str:
+        return self.variables[argument] if isinstance(argument, str) else self.bind(argument)
+
+    def action(self, graph: Graph) -> str:
+        """Code for the index of the chosen action."""
+        if not graph.joystick:
+            return f"argmax({self.listed(graph.outputs)})"
+        outputs = zip(graph.output_names, map(self.code, graph.outputs), strict=True)
+        moves = self.bind(pushes(graph.schema.actions))
+        return f"joystick({moves}, {', '.join(map('='.join, outputs))})"
 
     def call(self, node: Node) -> str:
+        if is_plain_sum(node.function, node.arguments):
+            return sum_text(node.arguments, self.code)
         return f"{self.bind(self.functions[node.function].call)}({self.listed(node.arguments)})"
 
     def assignments(self, nodes: Iterable[Node]) -> list[str]:
@@ -58,10 +78,17 @@ def step_function(graph: Graph, watch: Sequence[str] | None = None) -> Callable[
     With `watch`, it gives that index and a tuple of the values of the nodes so named.
     """
     script = Script(graph)
-    result = f"argmax({script.listed(graph.outputs)})"
+    result = script.action(graph)
     if watch is not None:
         result += f", ({script.listed(watch)})"
     lines = [*script.assignments(graph.nodes), f"return {result}"]
+    return script.function(script.listed(graph.schema.inputs), lines)
+
+
+def outputs_function(graph: Graph) -> Callable[..., tuple[float, ...]]:
+    """A fast function from the inputs to the outputs."""
+    script = Script(graph)
+    lines = [*script.assignments(graph.nodes), f"return ({script.listed(graph.outputs)})"]
     return script.function(script.listed(graph.schema.inputs), lines)
 
 
@@ -79,7 +106,7 @@ def outputs_varying(
 ) -> Callable[[Any], tuple[float, ...]]:
     """The outputs as a function of the input or node called `name`, with all else as in `inputs`.
 
-    Nodes that do not depend on it are computed once, here. `argmax(*outputs)` is the action.
+    Nodes that do not depend on it are computed once, here.
     """
     script = Script(graph)
     if name not in script.variables:

@@ -10,7 +10,8 @@ from typing import Any
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.portable import Portable
 from deap_xai.core.task import Task
-from deap_xai.mage.library import IMAGE, POINT, SCALAR, Function, registered, type_name
+from deap_xai.mage.library import IMAGE, PLACE, POINT, SCALAR, Function, registered, type_name
+from deap_xai.mage.sums import SUM
 
 PAPER_CONSTANTS = (-1.0, 0.5, 2.0, 0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0)
 MAX_NODES = 2000
@@ -22,8 +23,8 @@ class Schema(Portable):
     """Typed inputs, actions and functions: `Schema({"x": float, "view": Image}, ["stay", "go"])`.
 
     A graph may call any of `functions`, by default all that are registered now. Random graphs and
-    mutations draw from those named in `library` (by default all that the inputs can feed) and from
-    `constants`, on chromosomes of `columns` nodes.
+    mutations draw from those named in `library` (by default the paper's and the user's, as far as
+    the inputs can feed them) and from `constants`, on chromosomes of `columns` nodes.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Schema(Portable):
         self.constants = tuple(map(float, constants))
         self.columns = columns
         self.functions = registered() if functions is None else {f.name: f for f in functions}
+        self.functions[SUM.name] = SUM
         self._check()
         self.library = self._usable(library)
 
@@ -84,7 +86,8 @@ class Schema(Portable):
 
     def _usable(self, library: Iterable[str] | None) -> tuple[str, ...]:
         """The names of the functions whose arguments can be supplied."""
-        names = sorted(self.functions if library is None else set(library))
+        by_default = (name for name, function in self.functions.items() if function.offered)
+        names = sorted(by_default if library is None else set(library))
         for name in names:
             if name not in self.functions:
                 raise UserError(unknown("function", name, self.functions))
@@ -94,7 +97,7 @@ class Schema(Portable):
             usable = [f for f in offered if any(map(reached.issuperset, f.signatures))]
             reached |= {function.result for function in usable}
         # A task without images simply goes without the functions that need them.
-        excused = {IMAGE, POINT, *(f.result for f in offered)} if library is None else set()
+        excused = {IMAGE, POINT, PLACE, *(f.result for f in offered)} if library is None else set()
         for function in offered:
             missing = set(function.signatures[-1]) - reached - excused
             if missing and function not in usable:
@@ -114,10 +117,16 @@ class GraphTask(Task):
     """A task that graphs can play."""
 
     schema: Schema
+    fixed_inputs: tuple[str, ...] = ()
+    """Those that are the same in every state."""
 
     @abstractmethod
     def inputs(self, observation: Any) -> Any:
         """The values of `schema.inputs`, in order, for one observation."""
+
+    def after(self, observation: Any, previous_action: Any) -> Any:
+        """The observation as a trace holds it when this action of the environment came before."""
+        return observation
 
 
 def is_free_name(name: str) -> bool:

@@ -88,7 +88,7 @@ def _under(graph: Graph, schema: Schema) -> Genome:
     """The graph's genes as `schema` governs them. A loaded graph takes on its layout too."""
     if graph.genome.drawn and schema.makers.keys() <= set(graph.genome.types):
         return graph.genome if schema is graph.schema else replace(graph.genome, schema=schema)
-    return Graph.from_nodes(schema, graph.nodes, graph.outputs).genome
+    return Graph.from_nodes(schema, graph.nodes, graph.outputs, graph.joystick).genome
 
 
 def _filled(genome: Genome) -> Genome:

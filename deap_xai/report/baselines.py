@@ -12,6 +12,7 @@ from deap_xai.core.scores import interval
 from deap_xai.core.seeds import validation_seeds
 from deap_xai.core.source import literal_text
 from deap_xai.core.task import Task
+from deap_xai.core.watchdog import Watch
 from deap_xai.explain.saliency import image_inputs
 from deap_xai.tasks.policy import Policy, zoo
 
@@ -67,13 +68,15 @@ def _played(
 ) -> tuple[list[float], bool]:
     """The scores of always playing `action` (None: at random), and whether a game was cut short."""
     generator, scores, was_cut = random.Random(0), [], False
-    with task.make_env() as env:
+    played: list[int] = []
+    with Watch(task.name, played), task.make_env() as env:
         for seed in seeds:
             env.reset(seed=seed)
             total, steps, over = 0.0, 0, False
             while not over and steps < max_steps:
                 chosen = generator.randrange(len(task.actions)) if action is None else action
                 _, reward, ended, capped, info = env.step(task.env_action(chosen))
+                played.append(chosen)
                 total, steps, over = total + float(reward), steps + 1, ended or capped
             scores.append(total if task.score == "return" else info[task.score])
             was_cut, budget = was_cut or not over, budget - steps

@@ -28,8 +28,7 @@ def export_gym(task: GymTask, program: Individual) -> str:
 
 
 def _graph_code(task: GymTask, graph: Graph) -> str:
-    read = {*graph.outputs, *(argument for node in graph.nodes for argument in node.arguments)}
-    functions = [function for name, function in task.functions.items() if name in read]
+    functions = [function for name, function in task.functions.items() if name in graph.reads]
     inputs = {each.name: each.code for each in task.graph_inputs}
     return graph_code(
         graph, inputs, task.env_actions, functions, {"gymnasium": gymnasium, "np": np}

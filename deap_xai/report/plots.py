@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from deap_xai.core.errors import UserError, unknown
+from deap_xai.core.records import flat_record
 from deap_xai.mage.draw import to_networkx
 from deap_xai.mage.graph import Graph
 from deap_xai.report.pictures import overlaid, stretched
-from deap_xai.search.folder import flat_record
 
 Records = Iterable[Mapping[str, Any]]
 """A DEAP logbook, or the rows of logbook.csv."""

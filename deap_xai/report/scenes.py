@@ -10,6 +10,7 @@ from PIL import Image
 
 from deap_xai.core.episodes import Trace
 from deap_xai.core.task import Task
+from deap_xai.core.watchdog import Watch
 from deap_xai.report.pictures import picture
 
 _NO_DEVICES = dict.fromkeys(("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"), "dummy")
@@ -20,14 +21,15 @@ _TILES = "e4e7ec f4efe6 efe2c6 f6c38a f3a565 ee8757 e2653c b9d8ee 8fc0e6 5ba1d8 
 def rendered(task: Task, trace: Trace, steps: Collection[int]) -> dict[int, Image.Image]:
     """The environment's own picture before each of `steps`; nothing if it cannot draw one."""
     wanted, found = set(steps), {}
+    played: list[Any] = []
     try:
-        with _headless(), task.make_env("rgb_array") as env:
+        with _headless(), Watch(task.name, played), task.make_env("rgb_array") as env:
             env.reset(seed=trace.seed)
             for step, action in enumerate(trace.actions[: max(wanted) + 1]):
                 if step in wanted:
                     pixels: Any = env.render()
                     found[step] = picture(pixels).convert("RGB")
-                env.step(task.env_action(action))
+                played.append(env.step(task.env_action(action))[1])
     except Exception:  # Each environment fails in its own way; its observations are shown instead.
         return {}
     return found
@@ -35,7 +37,8 @@ def rendered(task: Task, trace: Trace, steps: Collection[int]) -> dict[int, Imag
 
 def observed(task: Any, state: Any) -> dict[str, Any]:
     """The numbers and images in an observation, by name."""
-    return dict(zip(task.schema.inputs, task.inputs(state), strict=True))
+    inputs = zip(task.schema.inputs, task.inputs(state), strict=True)
+    return {name: value for name, value in inputs if name not in task.fixed_inputs}
 
 
 def tile_colours(tile: int) -> tuple[str, str]:

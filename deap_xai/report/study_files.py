@@ -20,7 +20,7 @@ _FILES: dict[str, Callable[[Study], str]] = {
 }
 
 
-def write_report(study: Study, folder: StudyFolder) -> None:
+def write_study_report(study: Study, folder: StudyFolder) -> None:
     for name, content in _FILES.items():
         folder.write(name, content(study))
 

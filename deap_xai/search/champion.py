@@ -1,7 +1,7 @@
 """Chooses a run's result on validation episodes, which luck in training cannot have reached."""
 
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from deap_xai.core.episodes import Episodes
 from deap_xai.core.fitness import Fitness
@@ -16,6 +16,7 @@ from deap_xai.rules.vocabulary import RuleTask
 from deap_xai.search.front import trade_offs
 from deap_xai.search.loop import Generation
 from deap_xai.search.scoring import Player
+from deap_xai.search.selection import ranked
 from deap_xai.search.settings import Settings
 
 _CONTENDERS = 4
@@ -33,6 +34,9 @@ def choose(
     """The champion, and the best policy of each size, smallest first."""
     leaders = [state.leader, *state.population[: max(settings.elites, settings.parents)]]
     candidates = list(dict.fromkeys([*leaders, *trade_offs(state.front)]))
+    if state.notes:  # A search in rounds: its population is just one round's.
+        winners = ranked(state.winners)[:_CONTENDERS]
+        candidates = list(dict.fromkeys([*winners, *state.pupils, *state.population[:1]]))
     count = settings.validation_episodes
     if not count:
         finalists = [Finalist(each, None) for each in candidates]
@@ -48,10 +52,31 @@ def choose(
 
     tidied = dict.fromkeys(_tidied(each, player.task) for each in candidates)
     heat = validated(list(tidied), max(1, count // 5))
-    contenders = [each.program for each in (*heat[:_CONTENDERS], *_one_a_size(heat))]
+    others = [] if state.notes else _one_a_size(heat)
+    contenders = [each.program for each in (*heat[:_CONTENDERS], *others)]
     final = validated(list(dict.fromkeys(contenders)), count)
+    if state.notes:
+        final = _with_tidier(final, player, ranking)
     table = _one_a_size(final)
     return next(each for each in table if _as_good(each, final[0], ranking)), table
+
+
+def _with_tidier(final: list[Finalist], player: Player, ranking: Ranking) -> list[Finalist]:
+    """The finalists, led by a pruned and rounded form of the best if its score holds."""
+    from deap_xai.search.objects.tidying import tidied
+
+    best: Any = final[0]
+    graph = tidied(best.program, player.task, best.validation.seeds[0])  # type: ignore[arg-type]
+    if graph == best.program:
+        return final
+    tidier = Finalist(graph, *player.play([graph], best.validation.seeds))
+    if not _as_good(tidier, best, ranking):
+        return final
+    trainer = Player(player.task.for_search(0), player.map, player.counters)
+    graph.fitness.values = ranking(
+        graph, *trainer.play([graph], best.program.fitness.episodes.seeds)
+    )
+    return [tidier, *final]
 
 
 def _tidied(program: Individual, task: Task) -> Individual:

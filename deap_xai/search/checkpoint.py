@@ -31,6 +31,9 @@ def encode(state: Generation, search: dict[str, Any]) -> bytes:
         "operators": state.operators,
         "spent": state.spent._asdict(),
         "seconds": state.seconds,
+        "winners": list(map(_dumped, state.winners)),
+        "pupils": list(map(_dumped, state.pupils)),
+        "notes": state.notes,
     }
     return gzip.compress(json.dumps(saved).encode(), compresslevel=1)
 
@@ -65,6 +68,9 @@ def decode(
         {name: (kept, made) for name, (kept, made) in saved["operators"].items()},
         Spent(**saved["spent"]),
         saved["seconds"],
+        winners=tuple(restored(saved.get("winners", []))),
+        pupils=tuple(restored(saved.get("pupils", []))),
+        notes=saved.get("notes", {}),
     )
 
 

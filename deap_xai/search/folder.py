@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from deap_xai.core.errors import UserError
 from deap_xai.core.files import read_toml, write_atomically
+from deap_xai.core.records import flat_record
 from deap_xai.search import checkpoint
 from deap_xai.search.settings import Settings, for_toml
 
@@ -161,17 +162,6 @@ class RunFolder:
             *self.path.glob("sizes/[0-9]*.policy"),
         ):
             path.unlink(missing_ok=True)
-
-
-def flat_record(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A log record with each chapter's figures as columns named `chapter.figure`."""
-    row: dict[str, Any] = {}
-    for name, value in record.items():
-        if isinstance(value, Mapping):
-            row |= {f"{name}.{inner}": item for inner, item in flat_record(value).items()}
-        else:
-            row[name] = value
-    return row
 
 
 def config_text(settings: Settings) -> str:

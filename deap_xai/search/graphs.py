@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from deap import base
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from deap_xai.core.errors import UserError
 from deap_xai.mage import Graph, mutate_constant, mutate_node, random_graph
@@ -13,7 +13,8 @@ from deap_xai.mage.schema import MAX_NODES, PAPER_CONSTANTS, GraphTask
 from deap_xai.search.settings import Settings, merged
 from deap_xai.search.toolbox import assemble
 from deap_xai.search.variation import Operator
-from deap_xai.tasks.atari.games import games
+from deap_xai.tasks.atari.games import BOARD_GAMES, games
+from deap_xai.tasks.policy import Policy
 
 MUTATORS: dict[str, Operator] = {"node": mutate_node, "constant": mutate_constant}
 
@@ -23,6 +24,16 @@ class GraphSettings(Settings):
     constants: list[float] = Field(description="The numbers that new genes may read.")
     columns: int = Field(100, gt=0, le=MAX_NODES, description="The nodes on each chromosome.")
     growing_episodes: bool = Field(False, description="Use the paper's short early episodes.")
+
+    objects: bool = Field(False, description="Search in rounds, over weighted facts about things.")
+    player: list[float] = Field([], description="With objects: the player's box and greys.")
+    max_size: int = Field(30, ge=8, le=100, description="With objects: the greatest size.")
+    climb_frames: int = Field(2800, ge=40, description="With objects: a climb's first length.")
+    restart_after: PositiveInt = Field(8, description="With objects: a climb's idle generations.")
+    lesson_decisions: int = Field(
+        32_000, ge=0, le=200_000, description="With objects: a lesson's length; 0 for none."
+    )
+    trial_episodes: int = Field(4, gt=0, le=1000, description="With objects: a trial's episodes.")
 
 
 SETTINGS = GraphSettings
@@ -77,7 +88,7 @@ _ATARI: dict[str, Any] = {
 }
 
 
-def preset(task: GraphTask, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def preset(task: Any, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The preset `name`. Both offer the user's own functions too."""
     functions = task.schema.functions
     library = list(task.schema.library)
@@ -86,6 +97,10 @@ def preset(task: GraphTask, name: str, given: Mapping[str, Any]) -> dict[str, An
             raise UserError(f"the paper preset for graphs is for Atari games, not {task.name}")
         library = [f for f in library if functions[f].paper_name or not functions[f].shipped]
         layers = [_PAPER, {"constants": PAPER_CONSTANTS}]
+    elif given.get("objects", _suits_objects(task, given)) is True and task.name in games():
+        from deap_xai.search.objects import preset as objects
+
+        layers = [*objects.preset(task, given), {"constants": task.schema.constants}]
     else:
         layers = [_DEFAULT, {"constants": task.schema.constants}]
         layers += [_ATARI if task.name in games() else _GYMNASIUM]
@@ -101,18 +116,34 @@ def preset(task: GraphTask, name: str, given: Mapping[str, Any]) -> dict[str, An
     return values
 
 
+def _suits_objects(task: GraphTask, given: Mapping[str, Any]) -> bool:
+    """Not if the user has chosen the genes, or a starting graph of another kind."""
+    if isinstance(given.get("start"), str):
+        start: Any = Policy.parse(given["start"]).program
+        return start.joystick and "background" in start.schema.inputs
+    genes = {"functions", "constants", "columns", "growing_episodes", "stages"}
+    return task.name not in BOARD_GAMES and not genes & given.keys()
+
+
 def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:
     if settings.growing_episodes and not settings.stages:
         raise UserError("growing_episodes fills in the setting stages; remove `stages = []`")
     schema = task.schema.replace(
         library=settings.functions, constants=settings.constants, columns=settings.columns
     )
-    return assemble(
+    assembled = partial(
+        assemble,
         task,
         settings,
         space=schema,
-        individual=partial(random_graph, schema),
         restore=partial(Graph.restore, schema),
-        mutators=MUTATORS,
         crossovers={},
     )
+    if not settings.objects:
+        return assembled(individual=partial(random_graph, schema), mutators=MUTATORS)
+    from deap_xai.search.objects import preset as objects
+
+    terms = objects.terms(task, schema, settings.player, settings.max_size)
+    parts = assembled(individual=terms.random_graph, mutators=MUTATORS | terms.mutators())
+    parts.terms = terms
+    return parts

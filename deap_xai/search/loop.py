@@ -14,6 +14,7 @@ from deap_xai.core.errors import UserError
 from deap_xai.core.individual import Individual
 from deap_xai.core.measures import find_measure
 from deap_xai.core.playing import Map
+from deap_xai.core.records import prefixed
 from deap_xai.core.seeds import seeded
 from deap_xai.core.source import Source, split_header
 from deap_xai.core.task import Task
@@ -22,7 +23,7 @@ from deap_xai.search.front import Front, updated_front
 from deap_xai.search.scoring import Player, Spent, score_alone, score_together
 from deap_xai.search.selection import ranked
 from deap_xai.search.settings import Settings
-from deap_xai.search.variation import Record, adapted_chances, breed, updated_record
+from deap_xai.search.variation import Successes, adapted_chances, breed, updated_successes
 
 Statistics: TypeAlias = tools.Statistics | tools.MultiStatistics
 
@@ -40,16 +41,22 @@ class Generation:
     """The log, a record a generation."""
     archive: tuple[list[dict[str, Any]], ...] = ()
     """With the setting `archive`, each generation's scored children."""
-    operators: Record = field(default_factory=dict)
+    operators: Successes = field(default_factory=dict)
     spent: Spent = Spent()  # noqa: RUF009
     seconds: float = 0.0
     progress: float = 0.0
     """How much of the nearest limit is used, from 0 to 1."""
+    winners: tuple[Individual, ...] = ()
+    """In a search of several rounds, the best of each, with its fitness on the trial episodes."""
+    pupils: tuple[Individual, ...] = ()
+    """In such a search, the graphs that are being taught."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What else such a search needs to go on, as JSON values."""
 
     @property
     def leader(self) -> Individual:
-        """The best individual on the generation's training episodes."""
-        return max(self.population, key=lambda each: each.fitness.wvalues)
+        """The best individual on the generation's training episodes, or of the `winners`."""
+        return max(self.winners or self.population, key=lambda each: each.fitness.wvalues)
 
     @property
     def logbook(self) -> tools.Logbook:
@@ -93,6 +100,7 @@ class Search:
         readers = [*self.metrics.values(), *(each.key for each in chapters), toolbox.mutate]
         counters = evaluator.counters or any(getattr(each, "needs_counters", 0) for each in readers)
         stages = [task.with_options(**stage.options) for stage in settings.stages]
+        self._map, self._counters = map_, counters
         self._players = [
             Player(each.for_search(settings.cache_mb), map_, counters) for each in (*stages, task)
         ]
@@ -100,8 +108,10 @@ class Search:
     def generations(self, state: Generation) -> Iterator[Generation]:
         """Each generation after `state`, until a limit or the target is reached."""
         while state.number < 0 or self._progress(state) < 1:
+            began = time.perf_counter()
             with seeded(self.settings.seed, state.number + 1):
                 state = self._next(state)
+            state = replace(state, seconds=state.seconds + time.perf_counter() - began)
             yield replace(state, progress=self._progress(state))
 
     def _progress(self, state: Generation) -> float:
@@ -124,19 +134,29 @@ class Search:
         return max(shares, default=0.0)
 
     def _next(self, state: Generation) -> Generation:
-        began, settings, number = time.perf_counter(), self.settings, state.number + 1
-        mutation = {}
+        number = state.number + 1
+        new_stage = self._player(number) is not self._player(state.number)
+        founders = None if number else self._founders()
+        return self._advanced(state, self.settings, self._player(number), founders, new_stage)
+
+    def _advanced(
+        self,
+        state: Generation,
+        settings: Settings,
+        player: Player,
+        offspring: list[Individual] | None = None,
+        new_stage: bool = False,
+    ) -> Generation:
+        """The generation after `state`, with `offspring` or else with children of its own."""
+        number, mutation = state.number + 1, {}
         if settings.adaptive_rates:
             mutation["chances"] = adapted_chances(self.toolbox.mutate.chances, state.operators)
-        if number == 0:
-            offspring = self._founders()
-        else:
+        if offspring is None:
             offspring = breed(
                 state.population, self.toolbox, settings, settings.offspring, **mutation
             )
         elites = state.population[: settings.elites if offspring else None]
-        front, player = state.front, self._player(number)
-        new_stage = player is not self._player(state.number)
+        front = state.front
         if settings.shared_seeds or new_stage:
             elites = list(map(self.toolbox.clone, elites))
         if new_stage:
@@ -160,29 +180,35 @@ class Search:
         record = {"gen": number, "nevals": spent.evaluations}
         spent = state.spent.plus(spent)
         record |= {"total_episodes": spent.total_episodes, "total_decisions": spent.total_decisions}
-        record |= self._figures(population, sizes) | _prefixed("rate", mutation.get("chances", {}))
-        return Generation(
-            hall,
-            number,
-            population,
-            updated_front(front, population, sizes),
-            (*state.records, record),
-            (*state.archive, self._archived(finishers, number)) if settings.archive else (),
-            updated_record(state.operators, offspring, population[: settings.elites]),
-            spent,
-            state.seconds + time.perf_counter() - began,
+        record |= self._figures(population, sizes) | prefixed("rate", mutation.get("chances", {}))
+        return replace(
+            state,
+            hall_of_fame=hall,
+            number=number,
+            population=population,
+            front=updated_front(front, population, sizes),
+            records=(*state.records, record),
+            archive=(*state.archive, self._archived(finishers, number)) if settings.archive else (),
+            operators=updated_successes(state.operators, offspring, population[: settings.elites]),
+            spent=spent,
         )
 
     def _founders(self) -> list[Individual]:
         settings = self.settings
-        if settings.start is None:
-            founders = [self.toolbox.individual() for _ in range(settings.initial)]
-            return list(dict.fromkeys(founders)) if settings.distinct else founders
-        start = self.task.read(split_header(Source.parse(settings.start, "start"))[1])
-        mutants = [
-            self.toolbox.mutate(self.toolbox.clone(start))[0] for _ in range(settings.initial - 1)
-        ]
-        return list(dict.fromkeys([start, *mutants]))
+        if settings.start is not None:
+            return self._family(self._start(settings.start), settings.initial)
+        return self._strangers()
+
+    def _strangers(self) -> list[Individual]:
+        founders = [self.toolbox.individual() for _ in range(self.settings.initial)]
+        return list(dict.fromkeys(founders)) if self.settings.distinct else founders
+
+    def _start(self, text: str) -> Individual:
+        return self.task.read(split_header(Source.parse(text, "start"))[1])
+
+    def _family(self, parent: Individual, size: int) -> list[Individual]:
+        mutants = [self.toolbox.mutate(self.toolbox.clone(parent))[0] for _ in range(size - 1)]
+        return list(dict.fromkeys([self.toolbox.clone(parent), *mutants]))
 
     def _player(self, number: int) -> Player:
         return self._players[sum(number >= stage.until for stage in self.settings.stages)]
@@ -225,10 +251,6 @@ class Search:
             }
             for each in children
         ]
-
-
-def _prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"{prefix}_{name}": value for name, value in values.items()}
 
 
 def _plain(value: Any) -> Any:

@@ -10,6 +10,7 @@ from deap import base
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.measures import Ranking, Summary
 from deap_xai.core.task import Task
+from deap_xai.search.loop import Search
 from deap_xai.search.settings import Settings, merged
 from deap_xai.tasks.policy import Policy
 from deap_xai.tasks.registry import make_task
@@ -68,6 +69,13 @@ def configure(*layers: Mapping[str, Any]) -> tuple[Task, Settings]:
 def build_toolbox(task: Task, settings: Settings) -> base.Toolbox:
     """The ready-made toolbox for complete settings."""
     return _genome(settings.policy).toolbox(task, settings)
+
+
+def search_class(settings: Settings) -> type[Search]:
+    """What runs the generations of complete settings."""
+    if getattr(settings, "objects", False):
+        return import_module("deap_xai.search.objects.rounds").Rounds
+    return Search
 
 
 def _genome(kind: str) -> ModuleType:

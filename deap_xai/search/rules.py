@@ -53,6 +53,7 @@ CROSSOVERS: dict[str, Operator] = {
     "field": operators.swap_field,
     "blend": tuning.blend,
 }
+_LARGEST = 1000
 
 
 class RuleSettings(Settings):
@@ -61,7 +62,7 @@ class RuleSettings(Settings):
     sums: bool = Field(description="Whether a comparison may hold a weighted sum.")
     best: StrictBool = Field(False, description="Whether the default action is best(formula).")
     lookahead: NonNegativeInt = Field(0, strict=True, description="That formula's lookahead.")
-    max_size: int = Field(gt=0, le=1000, description="No operator makes a larger policy.")
+    max_size: int = Field(gt=0, le=_LARGEST, description="No operator makes a larger policy.")
     digits: int = Field(3, gt=0, le=15, description="The significant digits of a weight.")
     align: bool = Field(False, description="Point every comparison at its entry's action.")
 
@@ -190,10 +191,11 @@ def preset(task: RuleTask, name: str, given: Mapping[str, Any]) -> dict[str, Any
         if task.name != "2048":
             raise UserError(f"the paper preset for rule lists is for 2048, not {task.name}")
         return _PAPER
-    language = {}
+    language, least_room = {}, 0
     if isinstance(given.get("start"), str):  # Go on in the starting policy's own language.
         start: Any = Policy.parse(given["start"]).program
         language = {"best": isinstance(start.default, Best), "lookahead": start.lookahead}
+        least_room = min(start.size, _LARGEST)
     given = {**language, **given}
     if task.name != "2048":
         properties = task.vocabulary.properties
@@ -205,7 +207,8 @@ def preset(task: RuleTask, name: str, given: Mapping[str, Any]) -> dict[str, Any
         layers = [_FORMULAS, {} if given.get("lookahead", 1) else _NO_LOOKAHEAD]
     else:
         layers = [_IF_ELSE]
-    return merged(_DEFAULT, {"properties": task.vocabulary.names}, *layers, language)
+    values = merged(_DEFAULT, {"properties": task.vocabulary.names}, *layers, language)
+    return values | {"max_size": max(values["max_size"], least_room)}
 
 
 def toolbox(task: RuleTask, settings: RuleSettings) -> base.Toolbox:

@@ -12,11 +12,12 @@ from deap import base, tools
 
 from deap_xai.core.errors import UserError
 from deap_xai.core.playing import Map, play_many
+from deap_xai.core.records import flat_record
 from deap_xai.core.seeds import held_out_seeds
 from deap_xai.core.task import Task
 from deap_xai.search import checkpoint
 from deap_xai.search.champion import choose
-from deap_xai.search.folder import Checkpoints, RunFolder, flat_record
+from deap_xai.search.folder import Checkpoints, RunFolder
 from deap_xai.search.loop import Generation, Search, Statistics
 from deap_xai.search.pool import Pool
 from deap_xai.search.presets import build_toolbox, search_class
@@ -97,8 +98,10 @@ def _search(
     def save_if_new() -> None:
         nonlocal saved, due
         if state is not saved:
-            saved, due = state, time.monotonic() + search.settings.checkpoint_seconds
+            saved, began, interval = state, time.monotonic(), search.settings.checkpoint_seconds
             save(state)
+            # A checkpoint holds the whole log, so a long run would come to do nothing but save.
+            due = began + (interval and max(interval, 10 * (time.monotonic() - began)))
 
     try:
         for count, state in enumerate(search.generations(saved)):

@@ -67,7 +67,7 @@ def score_alone(
     played = play_many(player.task, requests, player.map, counters=player.counters)
     for child, episodes in zip(offspring, played, strict=True):
         child.fitness.values = ranking(child, episodes)
-    return _spent_on(played)
+    return spent_on(played)
 
 
 def score_together(
@@ -116,7 +116,7 @@ def score_together(
         for seed, steps in zip(seeds, elite.fitness.episodes.measures["steps"], strict=True)
         if seed not in old
     ]
-    return _spent_on(list(played.values())).plus(Spent(0, 0, len(again), int(sum(again))))
+    return spent_on(list(played.values())).plus(Spent(0, 0, len(again), int(sum(again))))
 
 
 def _finalists(racing: list[Individual], quota: int, front: Front) -> list[Individual]:
@@ -129,6 +129,6 @@ def _finalists(racing: list[Individual], quota: int, front: Front) -> list[Indiv
     return finalists
 
 
-def _spent_on(played: Sequence[Episodes]) -> Spent:
+def spent_on(played: Sequence[Episodes]) -> Spent:
     decisions = int(sum(sum(episodes.measures["steps"]) for episodes in played))
     return Spent(len(played), decisions, sum(len(each.seeds) for each in played), decisions)

@@ -91,7 +91,9 @@ class Settings(Model):
         None, gt=0, le=1024, description="By default, all cores if it pays."
     )
     cache_mb: NonNegativeFloat | None = Field(None, description="Each worker's Atari caches.")
-    checkpoint_seconds: NonNegativeFloat = Field(10, description="The time between checkpoints.")
+    checkpoint_seconds: NonNegativeFloat = Field(
+        10, description="The time between checkpoints, or ten times a save's if that is more."
+    )
 
     @field_validator("ranking")
     @classmethod

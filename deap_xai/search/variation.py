@@ -77,13 +77,13 @@ def _needs_counters(operator: Operator) -> bool:
     return getattr(operator, "needs_counters", False)
 
 
-Record = dict[str, tuple[float, float]]
+Successes = dict[str, tuple[float, float]]
 """For each operator: its children that survived and all its children, older ones counting less."""
 
 
-def updated_record(
-    record: Record, offspring: Sequence[Individual], survivors: Sequence[Individual]
-) -> Record:
+def updated_successes(
+    record: Successes, offspring: Sequence[Individual], survivors: Sequence[Individual]
+) -> Successes:
     record = {name: (0.95 * kept, 0.95 * made) for name, (kept, made) in record.items()}
     surviving = set(map(id, survivors))
     for child in offspring:
@@ -92,7 +92,7 @@ def updated_record(
     return record
 
 
-def adapted_chances(chances: Mapping[str, float], record: Record) -> dict[str, float]:
+def adapted_chances(chances: Mapping[str, float], record: Successes) -> dict[str, float]:
     """Each chance times its operator's success rate. A fifth stays as set, so none dies out."""
     rates = {name: record.get(name, (0.0, 0.0)) for name in chances}
     earned = {

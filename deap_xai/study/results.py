@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deap_xai.core.records import prefixed
 from deap_xai.study import statistics
 from deap_xai.study.folder import run_file
 from deap_xai.study.plan import Arm, Plan
@@ -68,7 +69,7 @@ class Study:
         for outcome in self._finished:
             row = outcome.names | {"runs": len(outcome.records)}
             for split in SPLITS:
-                row |= _prefixed(split, statistics.describe(outcome.scores(split)))
+                row |= prefixed(split, statistics.describe(outcome.scores(split)))
             runs = list(_run_rows(outcome))
             for name in ("size", "lookahead", *_AXES, "seconds"):
                 row[name] = float(np.mean([run[name] for run in runs]))
@@ -87,7 +88,7 @@ class Study:
                 row = outcome.names | {"against": other.arm.variant}
                 for split in SPLITS:
                     test = statistics.compare(outcome.scores(split), other.scores(split))
-                    row |= _prefixed(split, test | {"p_holm": None})
+                    row |= prefixed(split, test | {"p_holm": None})
                 rows.append(row)
         for split in SPLITS if rows else ():
             adjusted = statistics.holm([row[f"{split}_p"] for row in rows])
@@ -125,7 +126,3 @@ def _run_rows(outcome: Outcome) -> Iterator[Row]:
             "seconds": round(record["seconds"], 3),
             "policy": run_file(outcome.arm.recipe, record["seed"], ".policy"),
         }
-
-
-def _prefixed(split: str, figures: Row) -> Row:
-    return {f"{split}_{name}": value for name, value in figures.items()}

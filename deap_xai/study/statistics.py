@@ -1,4 +1,4 @@
-"""Estimates and tests over runs. Intervals are 95% percentile bootstraps, with a fixed seed."""
+"""Estimates and tests over runs. Intervals are 95% expanded percentile bootstraps, of one seed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -64,8 +64,17 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def band(curves: Array) -> tuple[Array, Array, Array]:
     """The mean of curves (one a row), and the two ends of its interval at each point."""
     means = _weights(len(curves)) @ curves
-    low, high = np.quantile(means[1:], (0.025, 0.975), axis=0)
+    low, high = np.quantile(means[1:], _tails(len(curves)), axis=0)
     return curves.mean(axis=0), low, high
+
+
+def _tails(size: int) -> tuple[float, float]:
+    """Resamples of few runs vary too little, so the quantiles move out (Hesterberg, 2015)."""
+    from scipy.special import ndtr, stdtrit
+
+    freedom = max(size - 1, 1)
+    tail = float(ndtr(-np.sqrt(size / freedom) * stdtrit(freedom, 0.975)))
+    return tail, 1 - tail
 
 
 def _resamples(size: int, stream: int = 0) -> NDArray[np.int64]:
@@ -81,5 +90,5 @@ def _weights(size: int, stream: int = 0) -> Array:
 
 def _with_interval(name: str, estimates: Array, size: int) -> Figures:
     """The first of `estimates` is the sample's own, and the rest are the resamples'."""
-    low, high = np.quantile(estimates[1:], (0.025, 0.975)).tolist() if size > 1 else (None, None)
+    low, high = np.quantile(estimates[1:], _tails(size)).tolist() if size > 1 else (None, None)
     return {name: float(estimates[0]), f"{name}_low": low, f"{name}_high": high}

@@ -13,6 +13,7 @@ from deap_xai.core.highlight import highlighted_block
 from deap_xai.core.individual import Individual
 from deap_xai.core.source import Source, header_text, split_header
 from deap_xai.core.task import Task
+from deap_xai.mage.schema import GraphTask
 from deap_xai.rules.model import RuleList
 from deap_xai.tasks.registry import make_task
 
@@ -54,8 +55,13 @@ class Policy:
         """How many moves past its own the policy looks. A score is shown with it."""
         return self.program.lookahead if isinstance(self.program, RuleList) else 0
 
-    def act(self, observation: Any) -> Any:
-        """The action for one observation, as exported code would give it."""
+    def act(self, observation: Any, previous_action: Any = None) -> Any:
+        """The action for one observation, as exported code would give it.
+
+        Give a graph that reads its last action what `act` returned before, or 0 at the start.
+        """
+        if previous_action is not None and isinstance(self.task, GraphTask):
+            observation = self.task.after(observation, previous_action)
         (action,) = self.task.act(self.program, Trace(0, [observation], [0], [0.0]))
         return self.task.env_action(action)
 

@@ -108,3 +108,9 @@ def test_one_run_has_no_spread_and_equal_runs_no_difference():
     assert interquartile_mean([3.0]) == 3
     figures = compare([500] * 10, [500] * 10)
     assert (figures["p"], figures["improvement"]) == (1, 0.5)
+
+
+def test_the_interval_of_a_mean_of_few_runs_covers_the_truth():
+    samples = np.random.default_rng(3).normal(size=(300, 6))
+    covered = [each["mean_low"] < 0 < each["mean_high"] for each in map(describe, samples)]
+    assert np.mean(covered) > 0.9

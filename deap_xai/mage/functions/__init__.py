@@ -1,9 +1,18 @@
-"""The functions of Tables 2 to 4 of De La Torre et al. (2025). Importing registers them.
+"""Tables 2 to 4 of De La Torre et al. (2025), and our `objects`. Importing registers them.
 
-Each is total: any arguments of the right types give a value, without warnings. Exported policies
-hold copies of these very functions.
+Each function is total: any arguments of the right types give a value, without warnings. Exported
+policies hold copies of these very functions.
 """
 
-from deap_xai.mage.functions import filters, masks, pixels, points, readings, scalars, segments
+from deap_xai.mage.functions import (
+    filters,
+    masks,
+    objects,
+    pixels,
+    points,
+    readings,
+    scalars,
+    segments,
+)
 
-__all__ = ["filters", "masks", "pixels", "points", "readings", "scalars", "segments"]
+__all__ = ["filters", "masks", "objects", "pixels", "points", "readings", "scalars", "segments"]

@@ -27,14 +27,14 @@ def brightest_beyond(image: Image, down: float, across: float) -> Point:
     row, column = brightest_in_corner(image, down, across)
     if not row:
         return 0, 0
-    top, left = _corner(image, down, across)
+    top, left = window_start(image, down, across)
     return row + top - 1, column + left - 1
 
 
 @from_paper("argmaxposition_to")
 def brightest_in_corner(image: Image, down: float, across: float) -> Point:
     """As brightest_beyond, but counted from the start of that window."""
-    top, left = _corner(image, down, across)
+    top, left = window_start(image, down, across)
     return brightest(image[top - 1 :, left - 1 :]) if top and left else (0, 0)
 
 
@@ -109,7 +109,7 @@ def either_less(p: Point, q: Point) -> float:
     return float(p[0] < q[0] or p[1] < q[1])
 
 
-def _corner(image: Image, down: float, across: float) -> Point:
+def window_start(image: Image, down: float, across: float) -> Point:
     """Where a window starts. One that starts at row or column 0 holds nothing."""
     if down != down or across != across:
         return 0, 0

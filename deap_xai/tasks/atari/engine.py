@@ -1,6 +1,6 @@
 """Plays graphs for a search without paying twice for the emulator or for a node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import count, repeat
 from typing import Any, NamedTuple, TypeAlias
@@ -14,6 +14,8 @@ from deap_xai.tasks.atari.console import Console, Crop, Move, State
 
 Frame: TypeAlias = tuple[int, np.ndarray, bytes]
 """An id that no other picture ever gets, the cropped image, and the bytes under it."""
+Decide: TypeAlias = Callable[..., tuple[int, Any]]
+"""From the id of each input, and then each input, to an action and what was watched."""
 Transition: TypeAlias = tuple[State, Frame, int, bool]
 
 _TRANSITION_BYTES = 330
@@ -48,7 +50,7 @@ class Transitions:
         self._frames: dict[bytes, Frame] = {}
         self._old_frames: dict[bytes, Frame] = {}
         self._young_size = self._old_size = 0
-        self._ids = count()
+        self._ids = count(2)  # -1, 0 and 1 are the ids of those numbers.
         self._starts: dict[int, tuple[State, bytes]] = {}
 
     @property
@@ -100,27 +102,33 @@ class Engine:
 
     def play(
         self,
-        graph: Graph,
+        decide: Decide,
         seed: int,
         *,
-        watch: Sequence[str],
+        extras: Sequence[tuple[tuple[Any, ...], tuple[Any, ...]]],
         env_actions: tuple[int, ...],
         sticky: float,
         max_frames: int,
     ) -> Played:
-        decide = self._decider(graph, watch)
+        """One episode. For each action of the environment, `extras` holds the ids and the values
+        of the inputs that follow the frames, when that action was the last.
+        """
         step, trim, moves = self.transitions.step, self.nodes.trim, _moves(env_actions)
         console = self.transitions.console
         wait = console.wait(seed)
         state, (id1, frame1, _) = self.transitions.start(wait)
         state, (id4, frame4, _), _, _ = step(state, (0, 0, 0, 0))
         id2, id3, frame2, frame3 = id1, id1, frame1, frame1
+        more_ids, more = extras[0]
         first_frame, held = console.reset_frames + wait + 4, 0
         _, actions, rewards, watched = played = Played(first_frame, [], [], [])
         # As on the stock stack, a cap that has already passed leaves one decision and no frame.
         remaining = range(max_frames - first_frame, 0, -4) or [0]
         for left, lag in zip(remaining, _lags(seed, sticky, len(remaining)), strict=False):
-            action, values = decide(id1, id2, id3, id4, frame1, frame2, frame3, frame4)
+            action, values = decide(
+                id1, id2, id3, id4, *more_ids, frame1, frame2, frame3, frame4, *more
+            )
+            more_ids, more = extras[env_actions[action]]
             move = moves[held][action][lag]
             held = move[3]
             id1, id2, id3 = id2, id3, id4
@@ -136,11 +144,11 @@ class Engine:
         trim()
         return played
 
-    def _decider(self, graph: Graph, watch: Sequence[str]) -> Any:
+    def decider(self, graph: Graph, watch: Sequence[str]) -> Decide:
         if self.remembers:
             return self.nodes.step_function(graph, watch)
-        step = step_function(graph, watch)
-        return lambda *ids_and_frames: step(*ids_and_frames[4:])
+        step, inputs = step_function(graph, watch), len(graph.schema.inputs)
+        return lambda *ids_and_inputs: step(*ids_and_inputs[inputs:])
 
 
 @lru_cache(maxsize=1)

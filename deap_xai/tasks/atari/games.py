@@ -5,6 +5,8 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+BOARD_GAMES = {"backgammon", "othello", "tic_tac_toe_3d", "video_checkers", "video_chess"}
+"""A game that stops drawing while it thinks shows an old screen, which no saved state holds."""
 _TWO_PLAYERS_ONLY = {"combat", "joust", "maze_craze", "warlords"}
 
 
