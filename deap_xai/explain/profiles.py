@@ -1,5 +1,6 @@
 """What comparing needs to know of a policy, and the distances between two such profiles."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

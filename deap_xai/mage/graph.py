@@ -103,7 +103,8 @@ class Graph(Individual):
     def __str__(self) -> str:
         outputs = zip(self.output_names, map(argument_text, self.outputs), strict=True)
         choice = ", ".join(f"{action}={output}" for action, output in outputs)
-        return "\n".join([*map(node_text, self.nodes), f"action = {self.ending}({choice})"])
+        lines = [node_text(node, indent="") for node in self.nodes]
+        return "\n".join([*lines, f"action = {self.ending}({choice})"])
 
     def __repr__(self) -> str:
         return f"<graph of {len(self.nodes)} nodes>"
@@ -192,9 +193,9 @@ def output_names(schema: Schema, joystick: bool) -> tuple[str, ...]:
     return axes(schema.actions) if joystick else schema.actions
 
 
-def node_text(node: Node) -> str:
+def node_text(node: Node, indent: str | None = None) -> str:
     if is_plain_sum(node.function, node.arguments):
-        return f"{node.name} = {sum_text(node.arguments, argument_text)}"
+        return f"{node.name} = {sum_text(node.arguments, argument_text, indent)}"
     return f"{node.name} = {node.function}({', '.join(map(argument_text, node.arguments))})"
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from deap_xai.mage.library import SCALAR, Function
 
+_WIDEST = 80
+
 
 def weighted_sum(*arguments: float) -> float:
     """Each weight times its number, added up, plus a constant."""
@@ -29,10 +31,19 @@ def is_plain_sum(function: str, arguments: Sequence[Any]) -> bool:
     return function == SUM.name and len(arguments) > 1 and literal
 
 
-def sum_text(arguments: Sequence[Any], text: Callable[[Any], str]) -> str:
-    """A plain sum as arithmetic, with each argument as `text` writes it."""
+def sum_text(
+    arguments: Sequence[Any], text: Callable[[Any], str], indent: str | None = None
+) -> str:
+    """A plain sum as arithmetic, with each argument as `text` writes it.
+
+    With the `indent` of its line, a long sum has a line for each term.
+    """
     terms = zip(arguments[::2], arguments[1::2], strict=False)
     parts = [f"{text(weight)} * {text(number)}" for weight, number in terms]
     if arguments[-1] != 0:
         parts.append(text(arguments[-1]))
-    return " + ".join(parts).replace("+ -", "- ")
+    line = " + ".join(parts)
+    if indent is not None and len(line) > _WIDEST:
+        inner = f"\n{indent}    "
+        line = f"({inner}{f'{inner}+ '.join(parts)}\n{indent})"
+    return line.replace("+ -", "- ")

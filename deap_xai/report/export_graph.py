@@ -85,7 +85,7 @@ def graph_code(
 
     def call(node: Node) -> str:
         if is_plain_sum(node.function, node.arguments):
-            return sum_text(node.arguments, text)
+            return sum_text(node.arguments, text, indent="    ")
         code = f"{node.function}({', '.join(map(text, node.arguments))})"
         is_ours = graph.schema.functions[node.function].shipped
         return code if is_ours else _CONVERSIONS.get(node.type, "{}").format(code)

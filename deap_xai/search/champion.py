@@ -1,7 +1,7 @@
 """Chooses a run's result on validation episodes, which luck in training cannot have reached."""
 
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from deap_xai.core.episodes import Episodes
 from deap_xai.core.fitness import Fitness
@@ -13,11 +13,7 @@ from deap_xai.core.task import Task
 from deap_xai.explain.simplify_rules import rewrites
 from deap_xai.rules.model import RuleList
 from deap_xai.rules.vocabulary import RuleTask
-from deap_xai.search.front import trade_offs
-from deap_xai.search.loop import Generation
 from deap_xai.search.scoring import Player
-from deap_xai.search.selection import ranked
-from deap_xai.search.settings import Settings
 
 _CONTENDERS = 4
 
@@ -28,55 +24,37 @@ class Finalist(NamedTuple):
     validation: Episodes | None
 
 
-def choose(
-    state: Generation, player: Player, ranking: Ranking, settings: Settings
-) -> tuple[Finalist, list[Finalist]]:
-    """The champion, and the best policy of each size, smallest first."""
-    leaders = [state.leader, *state.population[: max(settings.elites, settings.parents)]]
-    candidates = list(dict.fromkeys([*leaders, *trade_offs(state.front)]))
-    if state.notes:  # A search in rounds: its population is just one round's.
-        winners = ranked(state.winners)[:_CONTENDERS]
-        candidates = list(dict.fromkeys([*winners, *state.pupils, *state.population[:1]]))
-    count = settings.validation_episodes
-    if not count:
+Choice: TypeAlias = tuple[Finalist, list[Finalist]]
+"""The champion, and the best policy of each size, smallest first."""
+
+
+def choose(candidates: list[Individual], player: Player, ranking: Ranking, episodes: int) -> Choice:
+    """Choose on so many validation episodes; with 0, the first candidate wins."""
+    if not episodes:
         finalists = [Finalist(each, None) for each in candidates]
         return finalists[0], _one_a_size(finalists)
-
-    def validated(programs: list[Individual], episodes: int) -> list[Finalist]:
-        played = player.play(programs, validation_seeds(episodes))
-        return sorted(
-            map(Finalist, programs, played),
-            key=lambda each: Fitness(ranking(*each)).wvalues,  # type: ignore[arg-type]
-            reverse=True,
-        )
-
     tidied = dict.fromkeys(_tidied(each, player.task) for each in candidates)
-    heat = validated(list(tidied), max(1, count // 5))
-    others = [] if state.notes else _one_a_size(heat)
-    contenders = [each.program for each in (*heat[:_CONTENDERS], *others)]
-    final = validated(list(dict.fromkeys(contenders)), count)
-    if state.notes:
-        final = _with_tidier(final, player, ranking)
-    table = _one_a_size(final)
-    return next(each for each in table if _as_good(each, final[0], ranking)), table
+    heat = validated(list(tidied), player, ranking, max(1, episodes // 5))
+    contenders = [each.program for each in (*heat[:_CONTENDERS], *_one_a_size(heat))]
+    return decided(validated(list(dict.fromkeys(contenders)), player, ranking, episodes), ranking)
 
 
-def _with_tidier(final: list[Finalist], player: Player, ranking: Ranking) -> list[Finalist]:
-    """The finalists, led by a pruned and rounded form of the best if its score holds."""
-    from deap_xai.search.objects.tidying import tidied
-
-    best: Any = final[0]
-    graph = tidied(best.program, player.task, best.validation.seeds[0])  # type: ignore[arg-type]
-    if graph == best.program:
-        return final
-    tidier = Finalist(graph, *player.play([graph], best.validation.seeds))
-    if not _as_good(tidier, best, ranking):
-        return final
-    trainer = Player(player.task.for_search(0), player.map, player.counters)
-    graph.fitness.values = ranking(
-        graph, *trainer.play([graph], best.program.fitness.episodes.seeds)
+def validated(
+    programs: list[Individual], player: Player, ranking: Ranking, episodes: int
+) -> list[Finalist]:
+    """The programs with their validation episodes, best first."""
+    played = player.play(programs, validation_seeds(episodes))
+    return sorted(
+        map(Finalist, programs, played),
+        key=lambda each: Fitness(ranking(*each)).wvalues,  # type: ignore[arg-type]
+        reverse=True,
     )
-    return [tidier, *final]
+
+
+def decided(best_first: list[Finalist], ranking: Ranking) -> Choice:
+    """The champion is the smallest that is as good as the first."""
+    table = _one_a_size(best_first)
+    return next(each for each in table if as_good(each, best_first[0], ranking)), table
 
 
 def _tidied(program: Individual, task: Task) -> Individual:
@@ -95,7 +73,7 @@ def _one_a_size(best_first: list[Finalist]) -> list[Finalist]:
     return [by_size[size] for size in sorted(by_size)]
 
 
-def _as_good(finalist: Finalist, best: Finalist, ranking: Ranking) -> bool:
+def as_good(finalist: Finalist, best: Finalist, ranking: Ranking) -> bool:
     """Whether its mean is within half a standard error, paired by seed, of the best's."""
     first = ranking.measures[0]
     is_a_mean = isinstance(first, Summary) and first.statistic == "mean"

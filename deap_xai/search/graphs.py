@@ -33,6 +33,9 @@ class GraphSettings(Settings):
     lesson_decisions: int = Field(
         32_000, ge=0, le=200_000, description="With objects: a lesson's length; 0 for none."
     )
+    trial_frames: int = Field(
+        16_000, ge=40, le=108_000, description="With objects: a trial's length."
+    )
     trial_episodes: int = Field(4, gt=0, le=1000, description="With objects: a trial's episodes.")
 
 

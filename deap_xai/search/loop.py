@@ -18,8 +18,9 @@ from deap_xai.core.records import prefixed
 from deap_xai.core.seeds import seeded
 from deap_xai.core.source import Source, split_header
 from deap_xai.core.task import Task
+from deap_xai.search.champion import Choice, choose
 from deap_xai.search.evaluator import Evaluator
-from deap_xai.search.front import Front, updated_front
+from deap_xai.search.front import Front, trade_offs, updated_front
 from deap_xai.search.scoring import Player, Spent, score_alone, score_together
 from deap_xai.search.selection import ranked
 from deap_xai.search.settings import Settings
@@ -113,6 +114,14 @@ class Search:
                 state = self._next(state)
             state = replace(state, seconds=state.seconds + time.perf_counter() - began)
             yield replace(state, progress=self._progress(state))
+
+    def choose(self, state: Generation) -> Choice:
+        """The champion, from the generation's best and those of each size."""
+        settings, ranking = self.settings, self.ranking
+        leaders = [state.leader, *state.population[: max(settings.elites, settings.parents)]]
+        candidates = list(dict.fromkeys([*leaders, *trade_offs(state.front)]))
+        player = Player(self.task, self._map, ranking.needs_counters)
+        return choose(candidates, player, ranking, settings.validation_episodes)
 
     def _progress(self, state: Generation) -> float:
         settings = self.settings

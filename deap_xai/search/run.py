@@ -16,13 +16,11 @@ from deap_xai.core.records import flat_record
 from deap_xai.core.seeds import held_out_seeds
 from deap_xai.core.task import Task
 from deap_xai.search import checkpoint
-from deap_xai.search.champion import choose
 from deap_xai.search.folder import Checkpoints, RunFolder
 from deap_xai.search.loop import Generation, Search, Statistics
 from deap_xai.search.pool import Pool
 from deap_xai.search.presets import build_toolbox, search_class
 from deap_xai.search.result import Result
-from deap_xai.search.scoring import Player
 from deap_xai.search.settings import LIMITS, Settings
 from deap_xai.tasks.policy import Policy
 
@@ -79,8 +77,7 @@ def run(
 
         state, stopped_by = _search(search, state, observer, save)
         log.info("Choosing the champion and playing its held-out episodes")
-        player = Player(task, map_, search.ranking.needs_counters)
-        champion, sizes = choose(state, player, search.ranking, settings)
+        champion, sizes = search.choose(state)
         seeds = held_out_seeds(settings.held_out_episodes)
         (held_out,) = play_many(task, [(champion.program, seeds)], map_)
     policy, path = Policy(task, champion.program), folder.path if folder else None

@@ -212,6 +212,6 @@ def _step(now: Place, before: Place) -> tuple[float, float]:
 def _miss(at: float, drift: float, aim: float, gap: float, speed: float, length: int) -> float:
     if not gap * speed > 0:
         return 0.0
-    span = max(length - 1, 1)
-    unfolded = (at - 1 + drift * gap / speed) % (2 * span)
-    return min(unfolded, 2 * span - unfolded) + 1 - aim
+    span = max(length - 3, 1)  # A thing has a size, so its centre turns a pixel from the edge.
+    unfolded = (at - 2 + drift * gap / speed) % (2 * span)
+    return min(unfolded, 2 * span - unfolded) + 2 - aim

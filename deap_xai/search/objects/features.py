@@ -12,7 +12,7 @@ from deap_xai.mage import Function, Schema
 from deap_xai.mage.joystick import axes
 from deap_xai.mage.library import IMAGE, PLACE, SCALAR
 from deap_xai.search.objects.formulas import Formula, Term, calls, is_call, rounded
-from deap_xai.tasks.atari.protocol import SIDE
+from deap_xai.search.objects.naming import ANYWHERE
 
 _OWN_FUNCTIONS = 0.15
 """The share of proposals that call one of the user's functions, if there are any."""
@@ -123,7 +123,7 @@ class Features:
         if random.random() < 0.8:
             return random.choice(self.things)
         grey = float(random.randint(30, 220))
-        anywhere = ("spot", "frame4", "background", 1.0, float(SIDE), 1.0, float(SIDE))
+        anywhere = ("spot", "frame4", "background", *ANYWHERE)
         finder = random.choice([self.things[0], anywhere])
         return (*finder, *random.choice([(0.0, grey), (grey, 255.0)]))
 

@@ -21,11 +21,13 @@ from deap_xai.tasks.atari.task import SearchedAtari
 
 _STEPS = 8
 """Gradient steps in a lesson. Terms are chosen anew after every fourth."""
-_DISCOUNT = 0.98
+_DISCOUNT = 0.99
 _PROPOSALS, _MOVES_WEIGHED = 150, 9000
 _BLUNTEST = 0.05
-_LEAST_WAVERING, _FIRST_WAVERING = 0.04, 0.06
-_TRUST, _EPOCHS, _STRIDE = 0.82, 3, 0.003
+_LONG_STRIDE = 0.05
+"""The KL divergence over which a new term has to outdo those that it replaces."""
+_YOUTH = 7
+"""After so many lessons, steps and trial moves are half-way down to their final sizes."""
 
 
 class Pupil(NamedTuple):
@@ -88,15 +90,19 @@ class _Classroom:
                 continue
             gains = self._gains(seen, rewards / unit, ends)
             age = self.pupil.lessons + step / _STEPS
-            stride = _STRIDE + 0.017 / (1 + (age / 6) ** 2)
+            youth = 1 / (1 + (age / _YOUTH) ** 2)
             if step % 4 == 0 or age < 0.5:
-                self._regrow(plays, gains, stride)
-            self._step(plays[-1], gains[-len(plays[-1].rewards) :], stride)
-            if _wavering(plays[-1].surprises) < _LEAST_WAVERING + _FIRST_WAVERING / (1 + (age / 8) ** 2):
-                self.formula = {key: 0.95 * weight for key, weight in self.formula.items()}
+                self._regrow(plays, gains)
+            self._step(plays[-1], gains[-len(plays[-1].rewards) :], 0.002 + 0.018 * youth)
+            if _wavering(plays[-1].surprises) < 0.03 + 0.07 * youth:
+                self._blunt()
         sharpness, critic = self.formula[SHARPNESS], [w.tolist() for w in self.critic.weights]
         pupil = Pupil(self._graph(), sharpness, critic, unit, self.pupil.lessons + 1)
         return Lesson(pupil, self.episodes, played)
+
+    def _blunt(self) -> None:
+        """Make trial moves of the stick more common: who tries nothing learns nothing."""
+        self.formula |= {key: 0.95 * w for key, w in self.formula.items() if key[0] != "fire"}
 
     def _graph(self) -> Graph:
         sharpness = self.formula[SHARPNESS]
@@ -129,8 +135,8 @@ class _Classroom:
 
     def _gains(self, seen: np.ndarray, rewards: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Each move's advantage, judged before the critic has been fitted to the newest."""
-        gains = advantages(rewards, ends, self.critic(seen), _DISCOUNT, _TRUST)
-        for _ in range(_EPOCHS):
+        gains = advantages(rewards, ends, self.critic(seen), _DISCOUNT, 0.82)
+        for _ in range(3):
             worth = self.critic(seen)
             self.critic.fit(seen, worth + advantages(rewards, ends, worth, _DISCOUNT, 0.9))
         return gains
@@ -151,7 +157,7 @@ class _Classroom:
             self.formula[key] += change
         self.formula[SHARPNESS] = max(self.formula[SHARPNESS], _BLUNTEST)
 
-    def _regrow(self, plays: list[_Play], gains: np.ndarray, stride: float) -> None:
+    def _regrow(self, plays: list[_Play], gains: np.ndarray) -> None:
         states, surprises = [s for play in plays for s in play.states], _joined(plays, "surprises")
         # Most moves were foregone or made no difference, so a weighted sample of them does.
         interest = np.linalg.norm(surprises, axis=1) * (abs(gains) + 0.3 * abs(gains).mean())
@@ -169,7 +175,7 @@ class _Classroom:
         pairs = ((axis, term) for term in offered for axis in self.terms.axes)
         keys = list(dict.fromkeys([*self.formula, *pairs]))
         slopes = _values(keys, columns) * (surprises[rows].T * weights)[list(map(_trait, keys))]
-        reach = math.sqrt(6 * stride * len(states))
+        reach = math.sqrt(2 * _LONG_STRIDE * len(states))
         self.formula = regrown(
             self.formula, keys, slopes, gains[rows] * weights, reach, self.terms.max_size
         )

@@ -8,6 +8,8 @@ from deap_xai.mage.joystick import AXES
 from deap_xai.mage.schema import Schema, is_free_name
 
 _LONGEST = 36
+ANYWHERE = (1.0, 99.0, 1.0, 99.0)
+"""The box of a spot that is not the player's."""
 PATTERNS = {
     "spot": "me",
     "nearest": "thing",
@@ -45,6 +47,8 @@ class Namer:
         wish = pattern.format(*map(self.argument, arguments))
         if function == "count":
             wish += _box_name(*arguments[3:])
+        elif function == "spot" and arguments[2:6] == list(ANYWHERE):
+            wish = "spotted"
         if "frame3" in arguments:
             wish += "_before"
         if len(wish) > _LONGEST or not is_free_name(wish):

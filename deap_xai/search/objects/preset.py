@@ -15,7 +15,6 @@ from deap_xai.tasks.atari.task import Atari
 _OBJECTS: dict[str, Any] = {
     "objects": True,
     "minutes": 10,
-    "options": {"max_frames": 36_000},
     "initial": 200,
     "offspring": 24,
     "elites": 8,
@@ -25,7 +24,7 @@ _OBJECTS: dict[str, Any] = {
     "mutators": {"add": 3, "drop": 1, "gate": 1, "weight": 2, "bound": 3},
     "episodes": 2,
     "race": [1],
-    "validation_episodes": 15,
+    "validation_episodes": 12,
 }
 
 

@@ -8,16 +8,18 @@ from typing import Any
 from deap import tools
 
 from deap_xai.core.individual import Individual
-from deap_xai.core.playing import play_many
-from deap_xai.core.seeds import training_seeds
+from deap_xai.core.seeds import training_seeds, validation_seeds
+from deap_xai.search.champion import Choice, as_good, choose, decided, validated
 from deap_xai.search.loop import Generation, Search
 from deap_xai.search.objects.formulas import to_graph
 from deap_xai.search.objects.lessons import Pupil, teach
 from deap_xai.search.objects.schedule import CLIMB, COURSE, Round, next_round
+from deap_xai.search.objects.tidying import tidied
 from deap_xai.search.scoring import Player, Spent, spent_on
+from deap_xai.search.selection import ranked
 
 _PUPILS, _LESSONS_A_COURSE = 2, 3
-_LONGEST_LESSON_EPISODE = 16_000
+_ENTRANTS, _FINALISTS = 4, 2
 _TRAINED = 3.0
 """The sharpness of a pupil that starts from a given policy."""
 
@@ -28,6 +30,26 @@ class Rounds(Search):
     """
 
     settings: Any
+
+    def choose(self, state: Generation) -> Choice:
+        """Validate the best winners and the latest graphs, then prune and round the best."""
+        ranking, episodes = self.ranking, self.settings.validation_episodes
+        known = ranked(state.winners)[:_ENTRANTS]
+        latest = dict.fromkeys([*state.pupils, *state.population[:1]])
+        entrants = ranked([*known, *self._trial([each for each in latest if each not in known])])
+        entrants = list(dict.fromkeys(entrants))[:_ENTRANTS]
+        task = self._short_task(self.settings.trial_frames)
+        player = Player(task, self._map, ranking.needs_counters)
+        if not episodes:
+            return choose(entrants, player, ranking, 0)
+        heat = validated(entrants, player, ranking, max(1, episodes // 3))
+        final = validated([each.program for each in heat[:_FINALISTS]], player, ranking, episodes)
+        tidier = tidied(final[0].program, task, *validation_seeds(1))  # type: ignore[arg-type]
+        if tidier != final[0].program:
+            (rival,) = validated(self._trial([tidier]), player, ranking, episodes)
+            if as_good(rival, final[0], ranking):
+                final.insert(0, rival)
+        return decided(final, ranking)
 
     def _next(self, state: Generation) -> Generation:
         rounds = [Round(*each) for each in state.notes.get("rounds", [])]
@@ -89,7 +111,7 @@ class Rounds(Search):
         if not pupils and settings.start:
             pupils = [Pupil(self._start(settings.start), _TRAINED)] * _PUPILS  # type: ignore[arg-type]
         pupils = pupils or [Pupil(to_graph({}, terms.schema))] * _PUPILS
-        task: Any = self._short_player(_LONGEST_LESSON_EPISODE).task
+        task: Any = self._short_player(settings.trial_frames).task
         jobs = [(pupil, random.getrandbits(62)) for pupil in pupils]
         lessons = list(self._map(partial(teach, terms, task, settings.lesson_decisions), jobs))
         graphs = [lesson.pupil.graph for lesson in lessons]
@@ -119,21 +141,28 @@ class Rounds(Search):
         return replace(state, pupils=tuple(tried[index] for index in sources), notes=notes)
 
     def _tried(self, state: Generation, graphs: list[Individual]) -> tuple[Generation, list[Any]]:
-        """Play whole episodes that no round trains on; the best graph is the round's winner."""
+        """End a round: the best of `graphs` in the trial is its winner."""
+        tried = self._trial(graphs)
+        spent = spent_on([graph.fitness.episodes for graph in tried])
+        spent = state.spent.plus(spent._replace(evaluations=0, decisions=0))
+        return replace(state, winners=(*state.winners, ranked(tried)[0]), spent=spent), tried
+
+    def _trial(self, graphs: list[Individual]) -> list[Individual]:
+        """Copies of `graphs`, scored on long episodes that no round trains on."""
         seeds = training_seeds(self.settings.seed, self.settings.trial_episodes, 2**30)
-        tried, task = list(map(self.toolbox.clone, graphs)), self._players[-1].task
-        requests = [(graph, seeds) for graph in tried]
-        played = play_many(task, requests, self._map, counters=self._counters)
+        tried = list(map(self.toolbox.clone, graphs))
+        played = self._short_player(self.settings.trial_frames).play(tried, seeds)
         for graph, episodes in zip(tried, played, strict=True):
             graph.fitness.values = self.ranking(graph, episodes)
-        winners = (*state.winners, max(tried, key=lambda graph: graph.fitness.wvalues))
-        spent = state.spent.plus(spent_on(played)._replace(evaluations=0, decisions=0))
-        return replace(state, winners=winners, spent=spent), tried
+        return tried
+
+    def _short_task(self, frames: int) -> Any:
+        cap = self.task.options.model_dump()["max_frames"]
+        return self.task.with_options(max_frames=min(frames, cap))
 
     def _short_player(self, frames: int) -> Player:
         if frames not in self._short_players:
-            cap = min(frames, self.task.options.model_dump()["max_frames"])
-            task = self.task.with_options(max_frames=cap).for_search(self.settings.cache_mb)
+            task = self._short_task(frames).for_search(self.settings.cache_mb)
             self._short_players[frames] = Player(task, self._map, self._counters)
         return self._short_players[frames]
 

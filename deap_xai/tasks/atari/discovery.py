@@ -3,7 +3,7 @@
 import random
 from functools import cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _SAMPLE = 300
 class Discovery(NamedTuple):
     crop: Crop
     background: Image
-    """The whole frame's median."""
+    """The whole frame, without the things that move."""
     player: tuple[float, ...]
     """The box (top, bottom, left, right, in the whole frame) and greys that `spot` finds it by."""
     glimpses: list[tuple[np.ndarray, int]]
@@ -37,22 +37,28 @@ def discover(game: str) -> Discovery:
     generator = random.Random(0)
     console, actions = Console(game, (0, SIDE, 0, SIDE)), len(action_names(game))
     states, frames, played = _random_play(console, actions, generator)
-    background = np.median(frames[::3], axis=0).astype(np.uint8)
     lively = (frames[1:] != frames[:-1]).any(axis=2).mean(axis=0) > _LIVELY
     starts = generator.sample(states, min(len(states), _PROBE_ACTIONS // actions))
     probes = np.array([[_held(console, state, a) for a in range(actions)] for state in starts])
-    probes.flags.writeable = background.flags.writeable = False
     steered = (probes != probes[:, :1]).any(axis=1)
+    background = _background(frames[::3], steered.any(axis=0))
+    background.flags.writeable = False
     rows, columns = _band(steered.any(axis=2).mean(axis=0)), _band(steered.any(axis=1).mean(axis=0))
     first, last = _band(lively)
     field = min(first, rows[0]), max(last, rows[1])
     boxes = [(*field, *columns), (*rows, 1, SIDE), (*field, 1, SIDE)]
-    is_mine = steered[:, None] & (np.abs(probes.astype(np.int16) - background) > FAINT)
-    spots = [(*box, *greys) for box in boxes for greys in _grey_ranges(probes[is_mine])]
-    player = _player(probes, background, [tuple(map(float, each)) for each in spots])
+    moved = steered.any(axis=(1, 2)) | ~steered.any()
+    player = _player(probes[moved], steered[moved], background, boxes)
     steps = range(4, len(frames), max(1, len(frames) // _SAMPLE))
     glimpses = [(frames[step - 3 : step + 1].copy(), played[step]) for step in steps]
     return Discovery((field[0] - 1, field[1], 0, SIDE), background, player, glimpses)
+
+
+def _background(frames: np.ndarray, steered: np.ndarray) -> Image:
+    """The median frame. Where the player idles, its row's grey stands in, if that ever shows."""
+    median = np.median(frames, axis=0).astype(np.uint8)
+    plain = np.median(median, axis=1, keepdims=True).astype(np.uint8)
+    return np.where(steered & ((frames == plain).mean(axis=0) > 0.05), plain, median)
 
 
 def _random_play(
@@ -94,22 +100,40 @@ def _band(weights: np.ndarray) -> tuple[int, int]:
 
 
 def _grey_ranges(greys: np.ndarray) -> list[tuple[float, float]]:
-    cuts: Any = np.unique(np.quantile(greys, [0.15, 0.3, 0.5, 0.7, 0.85]).round()) if len(greys) else []
+    shares = [0.15, 0.3, 0.5, 0.7, 0.85, 0.93]
+    cuts = sorted(set(np.quantile(greys, shares).round())) if len(greys) else []
     return [(low, high) for low, high in product([0, *cuts], [*cuts, 255]) if low < high]
 
 
 def _player(
-    probes: np.ndarray, background: Image, spots: list[tuple[float, ...]]
+    probes: np.ndarray, steered: np.ndarray, background: Image, boxes: list[tuple[int, ...]]
 ) -> tuple[float, ...]:
-    """Of the spots that follow the joystick nearly as well as any, the one with most greys."""
+    """Of the spots that follow the joystick nearly as well as any, the largest, with most greys."""
+    probes.flags.writeable = False  # As in play, so that numba compiles once for both.
+    probe, _, rows, columns = found = np.nonzero(abs(probes.astype(np.int16) - background) > FAINT)
+    pixels = np.array([rows + 1, columns + 1, probes[found]])
+    is_steered = steered[probe, rows, columns]
+    ranges = _grey_ranges(pixels[2, is_steered])
+    spots = [tuple(map(float, (*box, *greys))) for box in boxes for greys in ranges]
 
     def obedience(settings: tuple[float, ...]) -> float:
         places = np.array([[spot(end, background, *settings) for end in ends] for ends in probes])
         moves = np.nan_to_num(places - places[:, :1])
         steady = (moves.mean(axis=0) ** 2).sum()  # What an action does wherever it is taken.
         presence = np.isfinite(places).mean()
-        return presence * steady**1.5 / ((moves**2).sum(axis=(1, 2)).mean() + 1e-9)
+        lows, highs = np.reshape(settings, (3, 2, 1)).swapaxes(0, 1)
+        is_seen = ((lows <= pixels) & (pixels <= highs)).all(axis=0)
+        purity = (is_seen & is_steered).sum() / max(is_seen.sum(), 1)
+        return presence * purity**2 * steady**1.5 / ((moves**2).sum(axis=(1, 2)).mean() + 1e-9)
 
     scores = {settings: obedience(settings) for settings in spots}
-    close = [settings for settings in spots if scores[settings] >= 0.85 * max(scores.values())]
-    return max(close, key=lambda settings: (settings[5] - settings[4], scores[settings]))
+    for tolerance, breadth in ((0.85, _area), (0.93, lambda each: each[5] - each[4])):
+        best = max(map(scores.__getitem__, spots))
+        broadest = max(breadth(each) for each in spots if scores[each] >= tolerance * best)
+        spots = [each for each in spots if breadth(each) == broadest]
+    return max(spots, key=scores.__getitem__)
+
+
+def _area(settings: tuple[float, ...]) -> float:
+    top, bottom, left, right, *_ = settings
+    return (bottom - top + 1) * (right - left + 1)
