@@ -45,7 +45,7 @@ def export_graph(task: Atari, graph: Graph) -> str:
     parameters = "observation"
     if options.background and graph.reads.intersection(LAST_PUSH):
         constants.append(f"LAST_PUSH = {pushes(action_names(task.name))}  # up, right, fire")
-        parameters += ", previous_action=0"
+        parameters += ", previous_action"
     code = graph_code(graph, inputs, task.env_actions, helpers, None, constants, parameters)
     arguments = f"{game}, {options.sticky}, {options.max_frames}, render_mode"
     make_env = f"def make_env(render_mode=None):\n    return atari_env({arguments})"

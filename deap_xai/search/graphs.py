@@ -131,6 +131,8 @@ def _suits_objects(task: GraphTask, given: Mapping[str, Any]) -> bool:
 def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:
     if settings.growing_episodes and not settings.stages:
         raise UserError("growing_episodes fills in the setting stages; remove `stages = []`")
+    if settings.objects and settings.stages:
+        raise UserError("stages is not for a search on objects, whose episodes grow by themselves")
     schema = task.schema.replace(
         library=settings.functions, constants=settings.constants, columns=settings.columns
     )

@@ -44,10 +44,11 @@ def brought_up_to_date(stored: Identity, task: Task, settings: Settings) -> Iden
 
 
 def _defaults(model: BaseModel, *ignored: str) -> dict[str, Any]:
+    stated = model.model_dump().keys() - ignored
     return {
         name: to_jsonable_python(field.get_default(call_default_factory=True))
         for name, field in type(model).model_fields.items()
-        if name not in ignored and not field.is_required()
+        if name in stated and not field.is_required()
     }
 
 

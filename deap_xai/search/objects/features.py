@@ -51,7 +51,7 @@ class Features:
     """Proposes terms for one formula: new facts, and combinations of those that it has.
 
     Args:
-        schema: The inputs, and in its library the user's functions.
+        schema: The inputs and the functions, the user's among them.
         player: The box and greys by which `spot` finds the player.
         formula: The terms to build on.
         columns: States from which thresholds are drawn.
@@ -71,7 +71,7 @@ class Features:
         self.numbers = [call for call, kind in zip(held, results, strict=True) if kind == SCALAR]
         self.numbers += self.pushes
         self.library = [schema.functions[name] for name in schema.library]
-        self.own = [function for function in self.library if not function.shipped]
+        self.own = [function for function in schema.functions.values() if not function.shipped]
 
     def term(self) -> Term:
         if self.own and random.random() < _OWN_FUNCTIONS:
@@ -151,7 +151,7 @@ class Features:
                 break
             if kind == PLACE:
                 return random.choice(["rows_below", "columns_right"]), term, self.me
-            readers = [each for each in self.library if kind in each.signatures[-1]]
+            readers = [each for each in (*self.library, *self.own) if kind in each.signatures[-1]]
             if not readers:
                 break
             function = random.choice([f for f in readers if f.result == SCALAR] or readers)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
+from deap_xai.core.errors import UserError
 from deap_xai.core.portable import Portable
 from deap_xai.mage import Graph, Schema
 from deap_xai.mage.joystick import axes
@@ -39,6 +40,8 @@ class Terms(Portable):
 
     def mutate(self, change: Change, graph: Graph, _: object = None) -> tuple[Graph]:
         """Apply `change`, or where that finds nothing new that fits, add or drop a term."""
+        if not graph.joystick:
+            raise UserError("a search on objects varies joystick graphs; set objects = false")
         columns, before = Columns(self.schema, self._glimpses), to_formula(graph)
         for attempt in range(_ATTEMPTS):
             formula = dict(before)

@@ -152,6 +152,12 @@ class Atari(GraphTask):
 
     def act(self, program: Graph, trace: Trace) -> list[int]:
         self._check(program)
+        remembers = self.options.background and program.reads.intersection(LAST_PUSH)
+        if remembers and not all(isinstance(state, Observation) for state in trace.states):
+            raise UserError(
+                "this policy reads its last action: call act(observation, previous_action), "
+                "with 0 at the start"
+            )
         step = step_function(program)
         return [step(*self.inputs(state)) for state in trace.states]
 
