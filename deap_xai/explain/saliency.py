@@ -34,6 +34,8 @@ class Probe:
 
     Attributes:
         image: The frame as the policy sees it, so cropped on Atari. Maps have its shape.
+        blank: What replaces pixels unless a `fill` is given: the background if the graph reads
+            one, as any other grey would be a new thing on it; else black.
     """
 
     def __init__(
@@ -46,12 +48,13 @@ class Probe:
         score: Callable[[Any], float] | None = None,
     ) -> None:
         if isinstance(policy, Policy):
-            self.image, self._respond = _graph_response(policy, observation, frame)
+            self.image, self.blank, self._respond = _graph_response(policy, observation, frame)
             choose = chooser(policy.program)  # type: ignore[arg-type]
             self._choice: Callable[[Any], Any] = lambda outputs: choose(*outputs)
             action = None if action is None else _index_of(action, policy.task.actions)
         else:
             self.image, self._respond = _callable_response(policy, np.asarray(observation), frame)
+            self.blank = 0
             self._choice = lambda result: np.argmax(result) if np.size(result) > 1 else result
         self.action = self._choice(self._respond(self.image)) if action is None else action
         self._score = score
@@ -63,10 +66,10 @@ class Probe:
             self._score(result) if self._score else bool(self._choice(result) == self.action)
         )
 
-    def filled(self, where: Any, fill: float) -> NDArray[Any]:
+    def filled(self, where: Any, fill: ArrayLike) -> NDArray[Any]:
         """A copy of the frame with `fill` at the pixels `where`."""
         image = self.image.copy()
-        image[where] = fill
+        image[where] = np.broadcast_to(fill, image.shape)[where]
         return image
 
 
@@ -76,20 +79,19 @@ def rise(
     samples: int = 2000,
     grid: int = 5,
     keep: float = 0.5,
-    fill: float = 0,
+    fill: float | None = None,
     seed: int = 0,
 ) -> Saliency:
     """RISE (Petsiuk et al., 2018): each pixel's mean score, weighted by how much of it was kept."""
     _require(samples >= 1 and grid >= 1, "RISE needs samples and grid of at least 1")
     _require(0 < keep < 1, f"keep is a chance between 0 and 1, not {keep}")
-    _require_level(probe, fill)
-    image, generator = probe.image, np.random.default_rng(seed)
-    above_fill = image.astype(np.float32) - np.float32(fill)
+    image, generator, blank = probe.image, np.random.default_rng(seed), _blank(probe, fill)
+    above_blank = image.astype(np.float32) - np.float32(blank)
     weighted, kept = np.zeros(image.shape), np.zeros(image.shape)
     for done in range(0, samples, _BATCH):
         masks = rise_masks(image.shape, min(_BATCH, samples - done), grid, keep, generator)
-        masked = masks * above_fill
-        masked += fill
+        masked = masks * above_blank
+        masked += blank
         if image.dtype.kind != "f":
             np.rint(masked, out=masked)
         scores = np.array(list(map(probe, masked.astype(image.dtype))), np.float32)
@@ -107,21 +109,22 @@ def rise_masks(
     return down @ cells @ across.transpose(0, 2, 1)
 
 
-def occlusion(probe: Probe, *, patch: int = 3, stride: int = 3, fill: float = 0) -> Saliency:
+def occlusion(
+    probe: Probe, *, patch: int = 3, stride: int = 3, fill: float | None = None
+) -> Saliency:
     """The score lost when a patch is filled, summed over the patches that cover a pixel."""
     image = probe.image
     _require(1 <= patch <= min(image.shape), f"patch must be from 1 to {min(image.shape)}")
     _require(stride >= 1, "stride must be at least 1")
-    _require_level(probe, fill)
-    saliency, baseline = np.zeros(image.shape), probe(image)
+    saliency, baseline, blank = np.zeros(image.shape), probe(image), _blank(probe, fill)
     for top, left in product(*(range(0, length - patch + 1, stride) for length in image.shape)):
         where = np.s_[top : top + patch, left : left + patch]
-        saliency[where] += baseline - probe(probe.filled(where, fill))
+        saliency[where] += baseline - probe(probe.filled(where, blank))
     return saliency
 
 
 def deletion(
-    probe: Probe, saliency: ArrayLike, *, steps: int = 100, fill: float = 0, seed: int = 0
+    probe: Probe, saliency: ArrayLike, *, steps: int = 100, fill: float | None = None, seed: int = 0
 ) -> float:
     """The mean score while ever more pixels are filled, the most salient first. Lower is better.
 
@@ -130,11 +133,11 @@ def deletion(
     saliency, shape = np.asarray(saliency, float), probe.image.shape
     _require(saliency.shape == shape, f"the map has shape {saliency.shape}, but the frame {shape}")
     _require(steps >= 1, "steps must be at least 1")
-    _require_level(probe, fill)
+    blank = _blank(probe, fill)
     chance = np.random.default_rng(seed).random(saliency.size)
     rank = np.lexsort((chance, -saliency.ravel())).argsort().reshape(shape)
     counts = np.arange(1, steps + 1) * saliency.size // steps
-    return float(np.mean([probe(probe.filled(rank < count, fill)) for count in counts]))
+    return float(np.mean([probe(probe.filled(rank < count, blank)) for count in counts]))
 
 
 def image_inputs(policy: Policy) -> list[str]:
@@ -144,14 +147,18 @@ def image_inputs(policy: Policy) -> list[str]:
     return [name for name, kind in inputs.items() if kind == IMAGE and name not in fixed]
 
 
-def _graph_response(policy: Policy, observation: Any, frame: int) -> tuple[Any, Callable[..., Any]]:
+def _graph_response(
+    policy: Policy, observation: Any, frame: int
+) -> tuple[Any, Any, Callable[..., Any]]:
     task: Any = policy.task
     graph, names = policy.program, image_inputs(policy)
     if not isinstance(graph, Graph) or not names:
         raise UserError(f"saliency maps are for policies that see images, not this {task.name} one")
     name, inputs = names[_frame_index(frame, len(names))], task.inputs(observation)
-    image = inputs[list(graph.schema.inputs).index(name)]
-    return image, outputs_varying(graph, inputs, name)
+    policy.act(observation)  # Refuses an observation that lacks something that the graph reads.
+    given = dict(zip(graph.schema.inputs, inputs, strict=True))
+    blank = given["background"] if "background" in graph.reads else 0
+    return given[name], blank, outputs_varying(graph, inputs, name)
 
 
 def _callable_response(
@@ -192,8 +199,11 @@ def _index_of(action: int | str, actions: tuple[str, ...]) -> int:
     return action
 
 
-def _require_level(probe: Probe, fill: float) -> None:
+def _blank(probe: Probe, fill: float | None) -> Any:
+    if fill is None:
+        return probe.blank
     _require(probe.image.dtype != np.uint8 or 0 <= fill <= 255, "fill must be from 0 to 255")
+    return fill
 
 
 def _require(condition: bool, message: str) -> None:

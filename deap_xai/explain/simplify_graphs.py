@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from deap_xai.mage.genome import Argument, Node
 from deap_xai.mage.graph import Graph, argument_text, node_text
 from deap_xai.mage.library import POINT, SCALAR
 from deap_xai.mage.run import node_values
+from deap_xai.mage.sums import is_plain_sum
 
 Change = tuple[str, Graph]
 SIZE_ONLY = ("pixel_count", "longer_side", "shorter_side", "white", "black")
@@ -66,7 +67,7 @@ def rewrites(graph: Graph, inputs: Sequence[Any]) -> Iterator[Change]:
 
 
 def cuts(graph: Graph, node: Node, typical: Any) -> Iterator[Change]:
-    """`graph` with `node` held at its `typical` value, or bypassed."""
+    """`graph` with `node` held at its `typical` value, or bypassed, or without one of its terms."""
     types = graph.schema.inputs | {each.name: each.type for each in graph.nodes}
     names = (each for each in node.arguments if isinstance(each, str))
     others: list[Argument] = [name for name in names if types[name] == node.type]
@@ -76,6 +77,19 @@ def cuts(graph: Graph, node: Node, typical: Any) -> Iterator[Change]:
     for other in dict.fromkeys(others):
         change = f"replaced {node_text(node)} with {argument_text(other)}"
         yield change, _replaced(graph, node, other)
+    if is_plain_sum(node.function, node.arguments) and len(node.arguments) > 3:
+        yield from _shorter_sums(graph, node)
+
+
+def _shorter_sums(graph: Graph, node: Node) -> Iterator[Change]:
+    *terms, constant = arguments = cast(Any, node.arguments)
+    for index in range(0, len(terms), 2):
+        weight, number = arguments[index : index + 2]
+        folded = constant + weight * number if isinstance(number, float) else constant
+        shorter = node._replace(arguments=(*terms[:index], *terms[index + 2 :], folded))
+        nodes = [shorter if each.name == node.name else each for each in graph.nodes]
+        change = f"dropped {argument_text(weight)} * {argument_text(number)} from {node.name}"
+        yield change, Graph.from_nodes(graph.schema, nodes, graph.outputs, graph.joystick)
 
 
 def _identity(node: Node, nodes: Mapping[str, Node], graph: Graph) -> Argument | None:

@@ -52,6 +52,8 @@ class Function:
         name = getattr(plain, "__name__", "")
         if name in ("argmax", "joystick", "act", "make_env") or hasattr(builtins, name):
             raise UserError(f"{name} means something else in exported code; choose another name")
+        if name == "weighted_sum":
+            raise UserError(f"{name} is one of the library's functions; choose another name")
         if not name.isidentifier():
             raise UserError(f"a graph function needs a name of its own; define {plain!r} with def")
         try:

@@ -8,7 +8,7 @@ from deap_xai.core.source import literal_text
 from deap_xai.mage.genome import Argument, Node
 from deap_xai.mage.graph import Graph
 from deap_xai.mage.joystick import joystick, pushes
-from deap_xai.mage.library import POINT, SCALAR
+from deap_xai.mage.library import PLACE, POINT, SCALAR
 from deap_xai.mage.run import argmax
 from deap_xai.mage.sums import is_plain_sum, sum_text
 from deap_xai.report.standalone import standalone
@@ -16,7 +16,7 @@ from deap_xai.tasks.atari.background import background_image
 from deap_xai.tasks.atari.protocol import action_names, atari_env
 from deap_xai.tasks.atari.task import FRAMES, LAST_PUSH, Atari
 
-_CONVERSIONS = {SCALAR: "float({})", POINT: "tuple(map(int, {}))"}
+_CONVERSIONS = {SCALAR: "float({})", POINT: "tuple(map(int, {}))", PLACE: "tuple(map(float, {}))"}
 """As in play: a user's function may return NumPy's integers, which wrap around."""
 _OWN_NAMES = {"argmax", "float", "int", "map", "tuple", "observation", "ACTIONS"}
 _OWN_NAMES |= {"joystick", "PUSHES"}

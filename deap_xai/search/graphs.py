@@ -98,7 +98,7 @@ def preset(task: Any, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     if name == "paper":
         if task.name not in games():
             raise UserError(f"the paper preset for graphs is for Atari games, not {task.name}")
-        library = [f for f in library if functions[f].paper_name or not functions[f].shipped]
+        library = [f for f in library if functions[f].offered]
         layers = [_PAPER, {"constants": PAPER_CONSTANTS}]
     elif given.get("objects", _suits_objects(task, given)) is True and task.name in games():
         from deap_xai.search.objects import preset as objects
@@ -133,6 +133,11 @@ def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:
         raise UserError("growing_episodes fills in the setting stages; remove `stages = []`")
     if settings.objects and settings.stages:
         raise UserError("stages is not for a search on objects, whose episodes grow by themselves")
+    if not settings.objects:
+        for name, field in GraphSettings.model_fields.items():
+            is_for_objects = (field.description or "").startswith("With objects")
+            if is_for_objects and getattr(settings, name) != field.default:
+                raise UserError(f"{name} is for a search on objects, and here objects is false")
     schema = task.schema.replace(
         library=settings.functions, constants=settings.constants, columns=settings.columns
     )

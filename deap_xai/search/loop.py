@@ -125,12 +125,12 @@ class Search:
 
     def _progress(self, state: Generation) -> float:
         settings = self.settings
-        if settings.target is not None and state.records[-1]["best"] >= settings.target:
+        patience = settings.patience or 0
+        recent = self._latest_bests(state, patience + 1)
+        if recent and settings.target is not None and recent[-1][0] >= settings.target:
             return 1.0
-        if settings.patience and state.number >= settings.patience:
-            recent = state.records[-settings.patience - 1 :]
-            if len({(record["best"], record["best_size"]) for record in recent}) == 1:
-                return 1.0
+        if len(recent) > patience > 0 and len(set(recent)) == 1:
+            return 1.0
         uses = (
             (state.number, settings.generations),
             (state.seconds / 60, settings.minutes),
@@ -141,6 +141,10 @@ class Search:
             1.0 if used >= limit else used / limit for used, limit in uses if limit is not None
         ]
         return max(shares, default=0.0)
+
+    def _latest_bests(self, state: Generation, count: int) -> list[tuple[float, int]]:
+        """The scores and sizes by which `target` and `patience` judge."""
+        return [(record["best"], record["best_size"]) for record in state.records[-count:]]
 
     def _next(self, state: Generation) -> Generation:
         number = state.number + 1

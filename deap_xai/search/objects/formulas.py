@@ -52,14 +52,14 @@ def to_formula(graph: Graph) -> Formula:
     return formula
 
 
-def to_graph(formula: Formula, schema: Schema, digits: int = 3) -> Graph:
+def to_graph(formula: Formula, schema: Schema) -> Graph:
     """The graph of `formula`, with its weights rounded and its nodes named for what they hold."""
     namer, nodes, outputs = Namer(schema), [], []
     for call in calls(term for _, term in formula):
         arguments = tuple(map(namer.argument, call[1:]))
         nodes.append(Node(namer.name(call), call[0], arguments, ""))
     for axis in axes(schema.actions):
-        weights = {t: rounded(w, digits) for (on, t), w in formula.items() if on == axis and w}
+        weights = {t: rounded(w) for (on, t), w in formula.items() if on == axis and w}
         constant = weights.pop(ONE, 0.0)
         parts = [part for term, w in weights.items() for part in (w, namer.argument(term))]
         if parts:

@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import accumulate
 from typing import Any
 
 from deap import tools
@@ -34,8 +35,9 @@ class Rounds(Search):
     def choose(self, state: Generation) -> Choice:
         """Validate the best winners and the latest graphs, then prune and round the best."""
         ranking, episodes = self.ranking, self.settings.validation_episodes
-        known = ranked(state.winners)[:_ENTRANTS]
-        latest = dict.fromkeys([*state.pupils, *state.population[:1]])
+        known = list(dict.fromkeys(ranked(state.winners)))[:_ENTRANTS]
+        start = [self._start(self.settings.start)] if self.settings.start else []
+        latest = dict.fromkeys([*state.pupils, *state.population[:1], *start])
         entrants = ranked([*known, *self._trial([each for each in latest if each not in known])])
         entrants = list(dict.fromkeys(entrants))[:_ENTRANTS]
         task = self._short_task(self.settings.trial_frames)
@@ -50,6 +52,11 @@ class Rounds(Search):
             if as_good(rival, final[0], ranking):
                 final.insert(0, rival)
         return decided(final, ranking)
+
+    def _latest_bests(self, state: Generation, count: int) -> list[tuple[float, int]]:
+        """One a round, as only a trial is long enough to judge by."""
+        leaders = accumulate(state.winners, partial(max, key=lambda each: each.fitness.wvalues))
+        return [(self._score(each), each.size) for each in list(leaders)[-count:]]
 
     def _next(self, state: Generation) -> Generation:
         rounds = [Round(*each) for each in state.notes.get("rounds", [])]

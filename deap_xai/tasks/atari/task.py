@@ -73,7 +73,10 @@ class AtariOptions(Model):
 class Observation(np.ndarray):
     """A stack of frames that knows which of the environment's actions came before it."""
 
-    previous_action = 0
+    previous_action: int
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.previous_action = getattr(source, "previous_action", 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _observation, (np.asarray(self), self.previous_action)
@@ -156,7 +159,7 @@ class Atari(GraphTask):
         if remembers and not all(isinstance(state, Observation) for state in trace.states):
             raise UserError(
                 "this policy reads its last action: call act(observation, previous_action), "
-                "with 0 at the start"
+                "with 0 at the start; elsewhere pass task.after(observation, previous_action)"
             )
         step = step_function(program)
         return [step(*self.inputs(state)) for state in trace.states]

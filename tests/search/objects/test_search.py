@@ -4,9 +4,11 @@ import random
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation
 
 import deap_xai
 from deap_xai.core.playing import play_one
+from deap_xai.explain.saliency import Probe, occlusion
 from deap_xai.mage import Function, Image, Place, parse_graph
 from deap_xai.mage.functions.objects import spot
 from deap_xai.search.objects.formulas import to_formula, to_graph
@@ -153,8 +155,68 @@ def test_a_run_goes_on_from_a_joystick_graph_with_its_options(pong):
     start = deap_xai.Policy(task, parse_graph(FOLLOWER, task.schema))
     result = deap_xai.evolve("pong", start=start, generations=0, **QUICK)
     assert result.policy.task.options.crop == (13, 78, 2, 84)
-    assert result.settings.player[2] == pong[1].player[2] - 2
+    assert result.settings.player == [1, 65, 74, 76, 0, 255]
     assert any("nearest" in str(each) for each in result.last.population)
+    with pytest.raises(deap_xai.UserError, match="its own crop"):
+        deap_xai.evolve("pong", start=start, options={"crop": [0, 84, 0, 84]})
+
+
+def test_a_given_crop_moves_the_discovered_player_and_other_givens_change_nothing(pong):
+    task, settings, _ = pong
+    _, cropped = configure({"task": "pong", "options": {"crop": [13, 78, 2, 84]}})
+    assert cropped.player[2] == settings.player[2] - 2
+    given = {"options": {"background": task.options.background}, "player": settings.player}
+    same, _ = configure({"task": "pong", "options": {"max_frames": 1200}}, given)
+    assert same.options == task.options
+
+
+def test_only_a_trial_can_meet_the_target():
+    settings = QUICK | {"climb_frames": 100, "lesson_decisions": 0, "generations": 3}
+    result = deap_xai.evolve("pong", target=0, **settings)
+    assert result.last.records[0]["best"] == 0 and result.last.number == 3
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"player": [60, 1, 70, 80, 0, 255]}, "player is .* rising pairs"),
+        ({"player": [1, 2, 3]}, "player is"),
+        ({"max_size": 10, "columns": 50}, "max_size is for a search on objects"),
+        ({"task": "othello", "objects": True}, "board game"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(given, message):
+    with pytest.raises(deap_xai.UserError, match=message):
+        build_toolbox(*configure({"task": "pong"}, given))
+
+
+def test_saliency_falls_on_things_and_not_on_the_background(pong):
+    task = pong[0]
+    policy = deap_xai.Policy(task, parse_graph(FOLLOWER, task.schema))
+    states = task.trace(policy.program, 1).states[40::10]
+    marked = 0
+    for state in states:
+        *_, frame, background, _, _, _ = task.inputs(state)
+        salient = occlusion(Probe(policy, state)) != 0
+        assert not (salient & ~binary_dilation(frame != background, np.ones((5, 5)))).any()
+        marked += salient.any()
+    assert marked
+
+
+def test_a_copy_of_a_state_keeps_its_last_action(pong):
+    task = pong[0]
+    text = "right = -3 * last_right + 2\naction = joystick(right=right, fire=-1)"
+    policy = deap_xai.Policy(task, parse_graph(text, task.schema))
+    state = task.after(np.zeros((4, 84, 84), np.uint8), 2)
+    assert policy.act(state) == policy.act(state.copy()) == 0 != policy.act(state, 0)
+    with pytest.raises(deap_xai.UserError, match="reads its last action"):
+        Probe(policy, np.array(state))
+
+
+def test_simplify_drops_the_idle_terms_of_a_sum(pong):
+    task = pong[0].with_options(max_frames=600)
+    policy = deap_xai.Policy(task, parse_graph(FOLLOWER, task.schema))
+    assert "e-05" not in str(deap_xai.simplify(policy, episodes=1, workers=1).policy)
 
 
 @pytest.mark.parametrize(
