@@ -2,7 +2,7 @@
 
 from deap_xai.rules.contests import add_contest, swap_property
 from deap_xai.rules.language import Language
-from deap_xai.rules.model import RuleList
+from deap_xai.rules.model import Atom, Best, Comparison, Entry, Flag, RuleList, Term
 from deap_xai.rules.operators import (
     add_entry,
     align,
@@ -20,8 +20,14 @@ from deap_xai.rules.operators import (
 from deap_xai.rules.tuning import add_term, blend, drop_term, swap_term, tune
 
 __all__ = [
+    "Atom",
+    "Best",
+    "Comparison",
+    "Entry",
+    "Flag",
     "Language",
     "RuleList",
+    "Term",
     "add_contest",
     "add_entry",
     "add_term",

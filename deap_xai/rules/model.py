@@ -96,7 +96,8 @@ class RuleList(Individual):
 
     def become(self, rules: Rules) -> None:
         """Replace the rules, and drop the fitness that the old ones earned."""
-        self.rules = rules
+        entries, default = rules
+        self.rules = (tuple(entries), default)
         del self.fitness.values
 
     @property

@@ -9,6 +9,8 @@ from deap import base
 
 from deap_xai.core.errors import UserError, unknown
 from deap_xai.core.individual import Individual
+from deap_xai.core.source import Source
+from deap_xai.rules.language import Language
 from deap_xai.search.settings import Settings
 
 Operator = Callable[..., tuple[Any, ...]]
@@ -23,7 +25,8 @@ def mutator(function: AnyOperator) -> AnyOperator:
     """Make `function(individual, space)` available by name in the setting `mutators`.
 
     `space` is the `Language` of a rule list or the schema of a graph. Like any DEAP mutator, the
-    function returns a tuple that holds the changed individual.
+    function returns a tuple that holds the changed individual. Rules that a policy file could not
+    hold stop the search with an error.
     """
     try:
         inspect.signature(function).bind("individual", "space")
@@ -66,11 +69,31 @@ class Mix:
             raise UserError(
                 f"the operator {name} must return a tuple, as in `return (individual,)`"
             )
+        if name in USER_MUTATORS and isinstance(self.space, Language):
+            for child in children:
+                _require_readable(child, self.space, name)
         if self.repair:
             children = tuple(map(self.repair, children))
         for child in children:
             child.origin = name
         return children
+
+
+def _require_readable(child: Individual, language: Language, operator: str) -> None:
+    """Rules that no file can hold would spoil the run's checkpoints and its champion."""
+    made = f"the operator {operator} made"
+    try:
+        hash(child)
+        text = str(child)
+    except (TypeError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"{made} misshapen rules ({error}); an entry is Entry(clauses, action), "
+            "where clauses is a tuple of tuples of tests"
+        ) from None
+    try:
+        language.task.read(Source.parse(text, "rules"))
+    except UserError as error:
+        raise UserError(f"{made} rules that cannot be saved: {error}\n{text:.2000}") from None
 
 
 def _needs_counters(operator: Operator) -> bool:
