@@ -10,6 +10,8 @@ _NOT_USERS = (
     "<",
     *(f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], Path(os.__file__).parent)),
 )
+OWN_CODE = "if it is your own, import its module first, or pass --import"
+"""The repair for a name that a user's code would have registered."""
 
 
 class UserError(ValueError):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from deap_xai.core.errors import UserError, unknown
+from deap_xai.core.errors import OWN_CODE, UserError, unknown
 from deap_xai.core.individual import Individual
 from deap_xai.mage.genome import Argument, Gene, Genome, Link, Node, constant_type, upstream
 from deap_xai.mage.joystick import axes
@@ -220,4 +220,4 @@ def _unknown_function(name: str, schema: Schema) -> str:
     ours = [each.name for each in schema.functions.values() if each.paper_name == name]
     if ours:
         return f"{name} is the paper's name; here it is called {' or '.join(ours)}"
-    return f"{unknown('function', name, schema.functions)} (load your own with --import)"
+    return f"{unknown('function', name, schema.functions)} ({OWN_CODE})"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from deap_xai.core.errors import UserError, unknown
+from deap_xai.core.errors import OWN_CODE, UserError, unknown
 from deap_xai.core.portable import Portable
 from deap_xai.core.task import Task
 from deap_xai.mage.library import IMAGE, PLACE, POINT, SCALAR, Function, registered, type_name
@@ -90,7 +90,7 @@ class Schema(Portable):
         names = sorted(by_default if library is None else set(library))
         for name in names:
             if name not in self.functions:
-                raise UserError(unknown("function", name, self.functions))
+                raise UserError(f"{unknown('function', name, self.functions)} ({OWN_CODE})")
         offered = [self.functions[name] for name in names]
         reached = {*self.inputs.values(), *([SCALAR] if self.constants else [])}
         for _ in {function.result for function in offered} | {None}:

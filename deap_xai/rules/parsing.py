@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from deap_xai.core.errors import unknown
+from deap_xai.core.errors import OWN_CODE, unknown
 from deap_xai.core.source import Source
 from deap_xai.rules.model import (
     MOVE,
@@ -173,7 +173,7 @@ class _Reader:
                 raise self.source.error(node, message)
         if name not in self.vocabulary.names:
             message = unknown("property", name, self.vocabulary.names)
-            raise self.source.error(node, f"{message} (load your own with --import)")
+            raise self.source.error(node, f"{message} ({OWN_CODE})")
         if (name, len(arguments)) not in self.vocabulary.by_signature:
             arities = [str(arity) for known, arity in self.vocabulary.by_signature if known == name]
             message = f"{name} takes {' or '.join(arities)} action(s), not {len(arguments)}"

@@ -8,7 +8,7 @@ from deap import base
 from pydantic import Field, PositiveInt
 
 from deap_xai.core.errors import UserError
-from deap_xai.mage import Graph, mutate_constant, mutate_node, random_graph
+from deap_xai.mage import Graph, Schema, mutate_constant, mutate_node, random_graph
 from deap_xai.mage.schema import MAX_NODES, PAPER_CONSTANTS, GraphTask
 from deap_xai.search.settings import Settings, merged
 from deap_xai.search.toolbox import assemble
@@ -104,6 +104,7 @@ def preset(task: Any, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
         from deap_xai.search.objects import preset as objects
 
         layers = [*objects.preset(task, given), {"constants": task.schema.constants}]
+        library = sorted({*library, *(f for f in functions if not functions[f].shipped)})
     else:
         layers = [_DEFAULT, {"constants": task.schema.constants}]
         layers += [_ATARI if task.name in games() else _GYMNASIUM]
@@ -138,9 +139,7 @@ def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:
             is_for_objects = (field.description or "").startswith("With objects")
             if is_for_objects and getattr(settings, name) != field.default:
                 raise UserError(f"{name} is for a search on objects, and here objects is false")
-    schema = task.schema.replace(
-        library=settings.functions, constants=settings.constants, columns=settings.columns
-    )
+    schema = _schema(task, settings)
     assembled = partial(
         assemble,
         task,
@@ -157,3 +156,24 @@ def toolbox(task: GraphTask, settings: GraphSettings) -> base.Toolbox:
     parts = assembled(individual=terms.random_graph, mutators=MUTATORS | terms.mutators())
     parts.terms = terms
     return parts
+
+
+def _schema(task: GraphTask, settings: GraphSettings) -> Schema:
+    """A search on objects calls any of the user's functions that its schema holds.
+
+    So it holds just those that the settings name, and the settings alone decide the run. Those
+    that read a place are fed by that search, and not by the library.
+    """
+    functions, library = task.schema.functions, settings.functions
+    if settings.objects:
+        start: Any = settings.start and Policy.parse(settings.start).program
+        named = {*library, *(node.function for node in (start.nodes if start else ()))}
+        functions = {name: f for name, f in functions.items() if f.shipped or name in named}
+        unfed = {name for name, f in functions.items() if not f.shipped} - {*task.schema.library}
+        library = [name for name in library if name not in unfed]
+    return task.schema.replace(
+        functions=functions.values(),
+        library=library,
+        constants=settings.constants,
+        columns=settings.columns,
+    )

@@ -4,7 +4,7 @@ import logging
 from functools import cache
 from typing import Any
 
-from deap_xai.core.errors import UserError, unknown
+from deap_xai.core.errors import OWN_CODE, UserError, unknown
 from deap_xai.core.task import Task
 
 
@@ -35,7 +35,7 @@ def make_task(name: str, /, **options: Any) -> Task:
 
         return GymTask(env_id, **options)
     message = unknown("task", name, ["2048", *games(), *registered_ids()])
-    raise UserError(f"{message} (`deap-xai tasks` lists them; load your own with --import)")
+    raise UserError(f"{message} (`deap-xai tasks` lists them; {OWN_CODE})")
 
 
 @cache

@@ -1,6 +1,8 @@
 import pytest
 
 import deap_xai
+from deap_xai.core.seeds import seeded
+from deap_xai.mage import Function, Place, library
 from deap_xai.search.presets import build_toolbox, configure
 
 QUICK = {
@@ -64,3 +66,24 @@ def test_early_episodes_are_no_longer_than_the_users_cap():
     for given, frames in (({}, [900]), ({"growing_episodes": True}, [600, 900])):
         _, settings = configure({"task": "pong", "options.max_frames": 900}, given)
         assert [stage.options["max_frames"] for stage in settings.stages] == frames
+
+
+def test_the_settings_alone_decide_which_of_a_users_functions_join_the_terms(monkeypatch):
+    def height(place: Place) -> float:
+        return place[0]
+
+    def first_graphs(*layers):
+        toolbox = build_toolbox(*configure(*layers))
+        with seeded(0):
+            return "".join(str(toolbox.individual()) for _ in range(60))
+
+    given = {"task": "pong", "options": {"max_frames": 400}}
+    without = configure(given)[1].model_dump()
+    plain = first_graphs(without)
+    with monkeypatch.context() as patch:
+        patch.setitem(library._REGISTRY, "height", Function.of(height))
+        with_height = configure(given)[1].model_dump()
+        assert "height(" in first_graphs(with_height)
+        assert first_graphs(without) == plain
+    with pytest.raises(deap_xai.UserError, match=r"unknown function 'height'.*--import"):
+        first_graphs(with_height)
