@@ -75,7 +75,8 @@ def resume(
     """Go on with a run, to its own limit or to a new one.
 
     `generations` is the total, and `minutes` counts from now. Only limits, `target`, `workers`,
-    `report` and the numbers of final episodes may change. The other arguments are as for `evolve`.
+    `cache_mb`, `checkpoint_seconds`, `report` and the numbers of final episodes may change. The
+    other arguments are as for `evolve`.
     """
     folder = RunFolder(Path(run_folder).expanduser())
     with folder.reopened():

@@ -1,4 +1,4 @@
-"""Loads a user's own environments, properties, primitives and operators."""
+"""Loads a user's own environments, properties, graph functions and operators."""
 
 import importlib
 import sys

@@ -20,7 +20,7 @@ Imports = Annotated[
     Option(
         "--import",
         metavar="MODULE_OR_FILE",
-        help="Load your own environments, properties, primitives or operators.",
+        help="Load your own environments, properties, graph functions or operators.",
         callback=_import_all,
     ),
 ]

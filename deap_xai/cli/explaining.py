@@ -95,7 +95,7 @@ def simplify(
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
-    """Shrink a policy without changing how it plays, and check that on fresh episodes."""
+    """Shrink a policy, keeping its moves in recorded episodes, and check it on fresh ones."""
     result = deap_xai.simplify(policy, output, episodes=episodes, exact=exact, workers=workers)
     _print(result, as_json, _simplification)
 

@@ -22,7 +22,11 @@ ZOO = Path(__file__).parents[1] / "zoo"
 
 @dataclass(frozen=True, repr=False)
 class Policy:
-    """`str(policy)` is the text of its file."""
+    """A program with its task. `str(policy)` is the text of its file.
+
+    `Policy.parse(text)` reads that text, and `save(path)` writes it. `act(observation)` gives an
+    action, and `with_options(**changes)` the same program under other task options.
+    """
 
     task: Task
     program: Individual
