@@ -62,7 +62,8 @@ class _Copier:
 
     def _define(self, name: str, function: Any) -> None:
         try:
-            tree = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+            source = textwrap.dedent(inspect.getsource(function))
+            tree = ast.parse(source).body[0]
         except (OSError, TypeError, SyntaxError):
             raise UserError(f"cannot export {name}: its source code is not available") from None
         if isinstance(tree, ast.ClassDef):  # Its decorators and fields make it what it is.
@@ -84,7 +85,7 @@ class _Copier:
         for used in sorted({node.id for node in names} - local):
             if used in scope:
                 self.bind(used, scope[used])
-        self.definitions.append(ast.unparse(tree))
+        self.definitions.append(ast.unparse(_VerbatimFStrings(source).visit(tree)))
 
     def _literal(self, name: str, value: Any) -> str:
         if isinstance(value, np.ndarray):
@@ -99,6 +100,17 @@ class _Copier:
         except (ValueError, SyntaxError):
             raise UserError(f"cannot export {name}: it is not a plain value") from None
         return repr(value)
+
+
+class _VerbatimFStrings(ast.NodeTransformer):
+    """From Python 3.12, `ast.unparse` may quote an f-string in a way that 3.11 cannot read."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.Name:
+        text = ast.get_source_segment(self.source, node) or ""
+        return ast.Name(f"({text})" if "\n" in text else text)
 
 
 def _library_of(value: Any) -> str | None:
