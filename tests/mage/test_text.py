@@ -60,7 +60,7 @@ def test_names_layout_and_unused_lines_are_not_the_program():
         ("a = one()\na = pi()" + ENDING, "f:2: a already has a value"),
         ("a = same(a)" + ENDING, "unknown name 'a'"),
         ("a = same(1e999)" + ENDING, "too large"),
-        ("a = same(1 + 2)" + ENDING, "an argument is"),
+        ("a = same([1, 2])" + ENDING, "an argument is"),
         ("a = row_gap((1.5, 2), (1, 2))" + ENDING, "two whole numbers"),
         ("a = __import__('os').getcwd()" + ENDING, "by its name"),
         ("import os" + ENDING, "each line of a graph"),
