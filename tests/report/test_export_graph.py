@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import deap_xai
-from deap_xai.mage import Function, Image, Point, parse_graph, step_function
+from deap_xai.mage import Function, Image, Place, Point, parse_graph, step_function
 from deap_xai.report.export_graph import graph_code
 from tests.mage.samples import NUMBERS, SCHEMA, graph_for
 from tests.mage.test_functions import FUNCTIONS, random_arguments
@@ -130,7 +130,11 @@ def test_numpy_integers_from_a_users_function_do_not_wrap_around():
     def corner(image: Image) -> Point:
         return image[0, 0], image[0, 1]
 
+    def centre(image: Image) -> Place:
+        return image[0, 0], image[0, 1]
+
     frames = [np.ones((2, 2), np.uint8)]
-    for below_zero in ("subtract(level({}), level({}))", "row_gap(corner({}), corner({}))"):
+    for gap, part in {"subtract": "level", "row_gap": "corner", "rows_below": "centre"}.items():
+        below_zero = f"{gap}({part}({{}}), {part}({{}}))"
         outputs = f"noop=0, up={below_zero.format('frame1', 'white(frame1)')}, down=0"
-        assert played_and_exported([level, corner], outputs, frames) == ([0], [0])
+        assert played_and_exported([level, corner, centre], outputs, frames) == ([0], [0])

@@ -63,7 +63,7 @@ def test_the_settings_bound_what_new_genes_use():
 
 
 def test_early_episodes_are_no_longer_than_the_users_cap():
-    for given, frames in (({}, [900]), ({"growing_episodes": True}, [600, 900])):
+    for given, frames in (({"objects": False}, [900]), ({"growing_episodes": True}, [600, 900])):
         _, settings = configure({"task": "pong", "options.max_frames": 900}, given)
         assert [stage.options["max_frames"] for stage in settings.stages] == frames
 

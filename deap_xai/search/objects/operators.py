@@ -16,6 +16,8 @@ from deap_xai.tasks.atari.task import Atari
 
 Change = Callable[[Formula, Features], None]
 _ATTEMPTS = 20
+_TAPPING = 0.5
+"""Many games answer only a fresh press of the button."""
 
 
 class Terms(Portable):
@@ -28,9 +30,11 @@ class Terms(Portable):
         return Features(self.schema, self.player, formula, columns)
 
     def random_graph(self) -> Graph:
-        """A steady push of the joystick, with one term."""
+        """A steady push of the joystick, with one term. The button may be held or tapped."""
         steady = {"up": [0, 0, 0, 0, 2, -2], "right": [0, 0, 0, 0, 2, -2], "fire": [1, 1, 1, -1]}
-        formula = {(axis, ONE): float(random.choice(steady[axis])) for axis in self.axes}
+        formula: Formula = {(axis, ONE): float(random.choice(steady[axis])) for axis in self.axes}
+        if formula.get(("fire", ONE)) == 1 and random.random() < _TAPPING:
+            formula["fire", "last_fire"] = -2.0
         return self.mutate(_add, to_graph(formula, self.schema))[0]
 
     def mutators(self) -> dict[str, Operator]:

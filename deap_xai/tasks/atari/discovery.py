@@ -1,6 +1,7 @@
 """A few seconds of random play, which find a game's field, its background and its player."""
 
 import random
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -106,7 +107,7 @@ def _grey_ranges(greys: np.ndarray) -> list[tuple[float, float]]:
 
 
 def _player(
-    probes: np.ndarray, steered: np.ndarray, background: Image, boxes: list[tuple[int, ...]]
+    probes: np.ndarray, steered: np.ndarray, background: Image, boxes: Sequence[tuple[int, ...]]
 ) -> tuple[float, ...]:
     """Of the spots that follow the joystick nearly as well as any, the largest, with most greys."""
     probes.flags.writeable = False  # As in play, so that numba compiles once for both.

@@ -216,7 +216,7 @@ def test_a_copy_of_a_state_keeps_its_last_action(pong):
 def test_simplify_drops_the_idle_terms_of_a_sum(pong):
     task = pong[0].with_options(max_frames=600)
     policy = deap_xai.Policy(task, parse_graph(FOLLOWER, task.schema))
-    assert "e-05" not in str(deap_xai.simplify(policy, episodes=1, workers=1).policy)
+    assert "e-05" not in deap_xai.simplify(policy, episodes=1, workers=1)["policy"]
 
 
 @pytest.mark.parametrize(
