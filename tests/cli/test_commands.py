@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -166,7 +167,9 @@ def test_help_loads_no_heavy_library():
 
 def start(*arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes)
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], preexec_fn=hear, **pipes)
 
 
 def await_generation(process, run, number):
