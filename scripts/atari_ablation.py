@@ -16,12 +16,12 @@ import numpy as np
 import deap_xai
 from deap_xai.core.seeds import held_out_seeds
 from deap_xai.search.folder import RunFolder
-from deap_xai.search.objects import critic, features, lessons
+from deap_xai.search.objects import critic, features, lessons, operators
 from deap_xai.search.objects.formulas import to_graph
 from deap_xai.search.objects.schedule import CLIMB, COURSE, Round
 from deap_xai.search.presets import build_toolbox, configure
 
-LESSONS, CLIMB_DECISIONS, EPISODES, FRAMES = 3, 300_000, 6, 16_000
+LESSONS, EPISODES, FRAMES = 3, 6, 16_000
 
 
 def never_proposing(word):
@@ -48,6 +48,7 @@ CLIMB_PARTS = {
     "objects": {"objects": False},
     "player": {"player": [1, 84, 1, 84, 0, 255]},
     "racing": {"race": []},
+    "tapping": {},
     **{name: {f"mutators.{name}": 0} for name in MUTATORS},
 }
 
@@ -70,9 +71,11 @@ def taught(game, part, seed):
 
 
 def climbed(game, part, seed):
-    settings = {"seed": seed, "max_decisions": CLIMB_DECISIONS, "workers": 1}
-    settings |= {"lesson_decisions": 0, "validation_episodes": 0, "held_out_episodes": 1}
-    policy = deap_xai.evolve(game, **settings | CLIMB_PARTS[part]).policy
+    settings = {"seed": seed, "max_decisions": arguments.decisions, "workers": 1}
+    settings |= {"validation_episodes": 0, "held_out_episodes": 1}
+    settings |= {} if part == "objects" else {"lesson_decisions": 0}
+    with patch.object(operators, "_TAPPING", 0) if part == "tapping" else nullcontext():
+        policy = deap_xai.evolve(game, **settings | CLIMB_PARTS[part]).policy
     return held_out(policy.task, policy.program)
 
 
@@ -95,6 +98,7 @@ parser.add_argument("what", choices=["rounds", "lessons", "climbs"])
 parser.add_argument("names", nargs="+", help="run folders, or games")
 parser.add_argument("--without", nargs="+", help="the parts to take away; by default, each")
 parser.add_argument("--seeds", type=int, default=2)
+parser.add_argument("--decisions", type=int, default=1_500_000, help="the climbs' budget")
 arguments = parser.parse_args()
 
 for name in arguments.names:
