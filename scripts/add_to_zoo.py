@@ -20,10 +20,15 @@ parser.add_argument("--published", type=float, help="the mean score that its aut
 parser.add_argument("--episodes", type=int)
 parser.add_argument("--seed", type=int, default=1_000_001, help="past those that a run reports on")
 parser.add_argument("--workers", type=int)
+parser.add_argument("--sticky", type=float, help="on Atari, in place of the run's")
+parser.add_argument("--after", help="the run that it started from, whose compute is added")
 arguments = parser.parse_args()
 
+policy = deap_xai.load_policy(arguments.policy)
+if arguments.sticky is not None:
+    policy = policy.with_options(sticky=arguments.sticky)
 scored = deap_xai.evaluate(
-    arguments.policy, arguments.episodes, seed=arguments.seed, workers=arguments.workers
+    policy, arguments.episodes, seed=arguments.seed, workers=arguments.workers
 )
 entry = {key: scored[key] for key in ("task", "size", "lookahead", "score")}
 entry |= {
@@ -40,13 +45,14 @@ entry |= {
     "compute": None,
 }
 if arguments.command:
-    run = json.loads(Path(arguments.policy, "result.json").read_text())
-    entry["training"] = run["training"]
+    folders = filter(None, [arguments.policy, arguments.after])
+    runs = [json.loads(Path(folder, "result.json").read_text()) for folder in folders]
+    entry["training"] = runs[0]["training"]
     entry["compute"] = {
-        key: round(run[key])
+        key: round(sum(run[key] for run in runs))
         for key in ("generations", "evaluations", "total_episodes", "total_decisions", "seconds")
     }
-    deap_xai.load_policy(arguments.policy).save(ZOO / f"{arguments.name}.policy")
+    policy.save(ZOO / f"{arguments.name}.policy")
 record = json.dumps({"name": arguments.name} | entry, indent=2)
 (ZOO / f"{arguments.name}.json").write_text(record + "\n")
 print(record)

@@ -1,7 +1,11 @@
+import random
+
 import pytest
 
 import deap_xai
 from deap_xai.tasks.policy import ZOO, zoo
+
+EVOLVED_GRAPHS = [each for each in zoo() if "background" in each["protocol"]["options"]]
 
 
 def test_every_policy_has_a_record():
@@ -20,3 +24,16 @@ def test_a_record_describes_its_policy(entry):
         score, scored = entry["score"], deap_xai.evaluate(policy, 100, seed=5000, workers=1)
         low, high = scored["interval"][score]
         assert abs(scored["mean"][score] - entry["held_out"]["mean"][score]) <= high - low
+
+
+@pytest.mark.parametrize("entry", EVOLVED_GRAPHS, ids=lambda entry: entry["name"])
+def test_an_atari_champion_outplays_chance(entry):
+    policy = deap_xai.load_policy(f"zoo:{entry['name']}").with_options(max_frames=3000)
+    env, generator = policy.task.make_env(), random.Random(0)
+    env.reset(seed=1)
+    by_chance, over = 0, False
+    while not over:
+        _, reward, _, over, _ = env.step(generator.randrange(env.action_space.n))
+        by_chance += reward
+    assert policy.size <= 30
+    assert deap_xai.evaluate(policy, 2, workers=1)["mean"]["return"] > by_chance

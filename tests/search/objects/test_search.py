@@ -234,3 +234,4 @@ def test_the_report_marks_places_and_boxes(pong, tmp_path):
     deap_xai.write_report(policy, tmp_path / "page.html", 1, workers=1)
     page = (tmp_path / "page.html").read_text()
     assert all(part in page for part in ("border-radius:0", "not there", "-0.503 below"))
+    assert page.index("joystick") < page.index("87x84") and page.count("87x84") == 1
