@@ -3,7 +3,8 @@
 python -m benchmarks.scaling [ROW ...]
 
 Each row has a fresh process and one worker. It does its job at the least size, which gives the
-start-up, and then at the two sizes, which gives the work alone.
+start-up, and then at the two sizes, which gives the work alone. A process before it fills the
+caches on disk.
 """
 
 import argparse
@@ -23,11 +24,11 @@ _CACHES = "PYTHONPYCACHEPREFIX", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"
 _MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 
 
-def measure(name, folder):
+def measure(name, folder, sizes):
     """In the row's own process: each size's seconds, megabytes so far, and amount of work."""
     row, figures, before = ROWS[name], [], 0.0
     os.chdir(folder)
-    for size in (row.least, row.usual, 10 * row.usual) if row.usual else (row.least,):
+    for size in sizes:
         amount = row.job(size) or size**row.power
         now, peak = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         figures.append((now - before, peak / _MEGABYTE, amount))
@@ -35,19 +36,26 @@ def measure(name, folder):
     Path("figures.json").write_text(json.dumps(figures))
 
 
-def cells(name):
-    row = ROWS[name]
+def measured(name, *sizes):
     with TemporaryDirectory() as folder:
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        if row.first_start:
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
+        if ROWS[name].first_start:
             environment |= {cache: str(Path(folder, cache)) for cache in _CACHES}
-        code = f"from benchmarks.scaling import measure; measure({name!r}, {folder!r})"
+        code = f"from benchmarks.scaling import measure; measure({name!r}, {folder!r}, {sizes})"
         done = subprocess.run(
             [sys.executable, "-c", code], env=environment, capture_output=True, text=True
         )
         if done.returncode:
             sys.exit(f"{name} failed:\n{done.stderr}")
-        (start, least_peak, _), *sizes = json.loads(Path(folder, "figures.json").read_text())
+        return json.loads(Path(folder, "figures.json").read_text())
+
+
+def cells(name):
+    row = ROWS[name]
+    if not row.first_start:
+        measured(name, row.least)
+    larger = (row.usual, 10 * row.usual) if row.usual else ()
+    (start, least_peak, _), *sizes = measured(name, row.least, *larger)
     if not sizes:
         return f"`{name}`", "", f"{start:.1f}", "", "", "", "", f"{least_peak:.0f}"
     (usual, peak, amount), (large, large_peak, large_amount) = sizes

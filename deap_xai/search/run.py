@@ -100,10 +100,11 @@ def _search(
             # A checkpoint holds the whole log, so a long run would come to do nothing but save.
             due = began + (interval and max(interval, 10 * (time.monotonic() - began)))
 
+    thresholds = gc.get_threshold()
     try:
-        for count, state in enumerate(search.generations(saved)):
-            if count == 5:  # Else every full collection walks all of numba: a third of a run.
-                gc.freeze()
+        # Full collections walk numba and the population: at Python's pace, a third of a run.
+        gc.set_threshold(*thresholds[:2], 300)
+        for state in search.generations(saved):
             if time.monotonic() >= due:
                 save_if_new()
             if observer and observer(state):
@@ -115,7 +116,7 @@ def _search(
         saved = Generation(state.hall_of_fame)  # It may have come in the middle of a save.
         return state, "interrupt"
     finally:
-        gc.unfreeze()
+        gc.set_threshold(*thresholds)
         save_if_new()
     return state, "limit"
 
