@@ -28,6 +28,7 @@ import numpy as np
 import psutil
 
 import deap_xai
+from deap_xai.search import checkpoint
 from deap_xai.search.folder import Checkpoints
 
 GENERATIONS = 40
@@ -90,10 +91,18 @@ def search(folder, observer=None, **settings):
 
 
 def child(folder, fault=None, at=None, most_bytes=None, **settings):
-    """A run that prints its progress. After generation `at`, the disk or the environment fails."""
+    """A run that prints its progress and how long its latest save took.
+
+    After generation `at`, the disk or the environment fails.
+    """
+    encode, began, save_seconds = checkpoint.encode, [], 0.0
+    checkpoint.encode = lambda *parts: began.append(time.monotonic()) or encode(*parts)
 
     def observe(state):
-        print(state.number, state.seconds, flush=True)
+        nonlocal save_seconds
+        if began:
+            save_seconds = time.monotonic() - began.pop()
+        print(state.number, state.seconds, save_seconds, flush=True)
         if state.number == at and fault:
             Path(os.environ["FAULT_FILE"]).write_text(fault)
         elif state.number == at:
@@ -136,7 +145,7 @@ class Trials:
             if not process:
                 count = workers or self.chance.choice([1, 2] if victim == "main" else [2, 4])
                 process = self._start(folder, workers=count, checkpoint_seconds=interval)
-            reached = [-1, 0.0]
+            reached = [-1, 0.0, 0.0]
             if victim == "main" and self.chance.random() < 0.15:
                 time.sleep(self.chance.random())  # While it starts up.
             else:
@@ -151,10 +160,11 @@ class Trials:
             process.kill()
             printed, _ = self._ended(process)
             landed += process.returncode == -signal.SIGKILL
-            process, reached = None, list(map(float, printed.split()[-2:])) or reached
+            process, reached = None, list(map(float, printed.split()[-3:])) or reached
             saved = Checkpoints(folder).read() or {"seconds": 0}
             lost = reached[1] - saved["seconds"]
-            require(lost <= interval, f"lost {lost} s, with checkpoints every {interval} s")
+            apart = interval and max(interval, 10 * reached[2])  # As `checkpoint_seconds` promises.
+            require(lost <= apart, f"lost {lost} s, with checkpoints every {apart} s")
         if process:
             messages = self._ended(process)[1]
             require(process.returncode == 0 and "Traceback" not in messages, messages)
