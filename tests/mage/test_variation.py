@@ -50,7 +50,8 @@ def test_a_mutation_changes_one_active_node_and_nothing_else(seed, schema, mutat
             parent.fitness.values = (1.0,)
             (graph,) = mutate(deepcopy(parent))
             pairs = enumerate(zip(parent.genome.genes, graph.genome.genes, strict=True))
-            (changed,) = [address for address, (old, new) in pairs if old != new]
+            # By text, as the address 10 equals the constant 10.0.
+            (changed,) = [address for address, (old, new) in pairs if repr(old) != repr(new)]
             assert changed in parent.genome.active
             assert graph.genome.outputs == parent.genome.outputs
             assert str(graph) != text == str(parent) and graph != parent
